@@ -1,0 +1,13 @@
+# Everything from outside the project. cmake/packages.txt names the Debian packages that provide it.
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+find_package(antlr4-runtime REQUIRED)
+find_program(ANTLR4_GENERATOR antlr4 REQUIRED)
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(isl REQUIRED IMPORTED_TARGET isl)
+
+# LLVM is linked statically: it starts faster, and the shared library exports an isl of its own.
+find_package(LLVM 19.1 REQUIRED CONFIG)
+add_library(llvm_headers INTERFACE)
+target_include_directories(llvm_headers SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})

@@ -1,0 +1,65 @@
+#include "runtime/tensor.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <cstdlib>
+#include <cstring>
+
+#include "runtime/error.h"
+
+namespace systole {
+namespace {
+
+constexpr size_t alignment = 64;
+
+template <typename T>
+T load(const std::byte* address) {
+  T value;
+  std::memcpy(&value, address, sizeof value);
+  return value;
+}
+
+template <typename T>
+void store(std::byte* address, T value) {
+  std::memcpy(address, &value, sizeof value);
+}
+
+}  // namespace
+
+Tensor::Tensor(Type type, Shape shape) : type_(type), shape_(std::move(shape)) {
+  bool overflows = false;
+  for (const int64_t extent : shape_) overflows |= __builtin_mul_overflow(size_, extent, &size_);
+  int64_t length = 0;
+  overflows |= __builtin_mul_overflow(size_, bytes_of(type_), &length);
+  // calloc leaves the pages of a large block untouched until they are used.
+  size_t room = length + alignment;
+  void* start = overflows ? nullptr : std::calloc(room, 1);
+  const std::shared_ptr<void> block(start, std::free);
+  if (!block)
+    throw Error(fmt::format("not enough memory for {} elements of {}", fmt::join(shape_, "×"), name_of(type)));
+  data_ = {block, static_cast<std::byte*>(std::align(alignment, length, start, room))};
+}
+
+Scalar Tensor::get(int64_t position) const {
+  const std::byte* address = data() + position * bytes_of(type_);
+  if (type_ == Type::F32) return {type_, 0, load<float>(address)};
+  if (type_ == Type::F64) return {type_, 0, load<double>(address)};
+  if (type_ == Type::C64) return {type_, 0, load<std::complex<float>>(address)};
+  if (type_ == Type::C128) return {type_, 0, load<std::complex<double>>(address)};
+  int64_t bits = 0;
+  std::memcpy(&bits, address, bytes_of(type_));
+  return Scalar::wrapped(type_, bits);
+}
+
+void Tensor::set(int64_t position, const Scalar& value) {
+  ensure(value.type == type_, "a tensor holds values of its own type");
+  std::byte* address = data() + position * bytes_of(type_);
+  if (type_ == Type::F32) return store(address, static_cast<float>(value.number.real()));
+  if (type_ == Type::F64) return store(address, value.number.real());
+  if (type_ == Type::C64) return store(address, std::complex<float>(value.number));
+  if (type_ == Type::C128) return store(address, value.number);
+  std::memcpy(address, &value.integer, bytes_of(type_));
+}
+
+}  // namespace systole

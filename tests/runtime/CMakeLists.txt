@@ -1,0 +1,3 @@
+systole_test(runtime
+  type_test.cpp
+  USES systole_runtime)
