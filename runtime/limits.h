@@ -1,0 +1,18 @@
+// Every fixed limit that a user can meet. docs/limits.md explains them.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace systole::limits {
+
+// Source files
+constexpr size_t source_bytes = 1 << 20;
+constexpr int nesting = 256;
+constexpr int statement_tokens = 4096;
+constexpr int dimensions = 16;                          ///< Subscripts of a reference, and indices in scope at once.
+constexpr int64_t affine_magnitude = int64_t{1} << 40;  ///< Of a number in a subscript, range or guard.
+constexpr size_t errors_shown = 20;
+constexpr unsigned long proof_operations = 20'000'000;  ///< Of isl, for all the proofs of one system.
+
+}  // namespace systole::limits
