@@ -1,0 +1,25 @@
+// What a program says about an input or output before its sizes are known.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "runtime/tensor.h"
+
+namespace systole {
+
+/// The variable that data is read into or written from.
+struct Slot {
+  std::string name;
+  Type type = Type::F64;
+  int rank = 0;
+  std::vector<int64_t> origin;  ///< The first subscript of each dimension, for messages; all 1 if empty.
+
+  /// Whether text, a FASTA record or a file's bytes can fill it.
+  bool is_byte_vector() const { return rank == 1 && bytes_of(type) == 1 && type != Type::Bool; }
+
+  /// The element at these offsets from the origin, as the program writes it: `A[2,1]`.
+  std::string element(const std::vector<int64_t>& offsets) const;
+};
+
+}  // namespace systole
