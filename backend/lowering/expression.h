@@ -1,0 +1,46 @@
+// The one lowering of expressions to LLVM IR, shared by every native shape and the simulator.
+#pragma once
+
+#include "backend/lowering/affine.h"
+#include "backend/lowering/operations.h"
+
+namespace systole::lowering {
+
+/// What an expression's surroundings supply. Any value may be returned as a scalar if it is the same in every lane;
+/// what is computed from scalars alone stays scalar. Masks are null or have the expression's lanes.
+///
+/// Unless Options::reads_are_safe is set and the expression has no Reduce, these may be called inside a branch, so a
+/// value made in one call must not be kept for another.
+class Leaves : public Coordinates {
+ public:
+  /// The element exists in the lanes of the mask; the other lanes may hold anything.
+  virtual Value* read(const Expr& read, Value* mask) = 0;
+  /// The result is used in the lanes of the mask. Only an expression with a Reduce needs this.
+  virtual Value* reduce(const Expr& reduction, Value* mask);
+
+  /// The value of an IndexValue or a Test. Null, the default, has it computed from the coordinates.
+  virtual Value* index_value(const Expr&) { return nullptr; }
+  virtual Value* test(const Expr&) { return nullptr; }
+
+  /// The address of the row-major box of an input or table. Only an expression with a Lookup needs these two.
+  virtual Value* table(VariableId variable);
+  /// Called for each Lookup with the mask, never null, of the lanes that evaluate it at subscripts where the table has
+  /// no element. If the code goes on, those lanes read nothing and get zero.
+  virtual void lookup_failed(const Expr& lookup, Value* mask, llvm::ArrayRef<Value*> subscripts);
+  /// Called under Options::check_overflow for each operation that can wrap, with the mask of the lanes where it does.
+  virtual void wrapped(const Expr& operation, Value* mask);
+};
+
+struct Options {
+  int lanes = 1;
+  bool check_overflow = false;
+  /// Every Read may be evaluated whatever the guards around it say, as when it comes from a register.
+  bool reads_are_safe = false;
+};
+
+/// The expression's value, with Options::lanes lanes. The lanes that the mask leaves out read nothing, never fail, and
+/// get any value. The builder may be left in a new block.
+Value* lower(const Arithmetic& arithmetic, const System& system, const Expr& expr, Leaves& leaves,
+             const Options& options = {}, Value* mask = nullptr);
+
+}  // namespace systole::lowering
