@@ -1,0 +1,54 @@
+// How the elements of a variable are laid out in memory, for all sizes.
+#pragma once
+
+#include <utility>
+#include <vector>
+
+#include "frontend/system.h"
+
+namespace isl {
+class map;
+class pw_aff;
+class set;
+}  // namespace isl
+
+namespace systole::native {
+
+/// A number that depends on the params alone: the value of the first piece whose guard holds, or else 0.
+struct Piecewise {
+  std::vector<std::pair<Guard, Affine>> pieces;
+
+  Piecewise(int64_t value = 0) : Piecewise(Affine::number(value)) {}
+  Piecewise(Affine value) : pieces{{Guard::always(), std::move(value)}} {}
+  static Piecewise smaller(const Affine& a, const Affine& b);
+  /// Of a function of the system's params.
+  static Piecewise from(const isl::pw_aff& value);
+
+  bool is_constant() const;
+};
+
+/// One dimension of an array in memory.
+struct Axis {
+  int subscript = 0;  ///< Which of the element's subscripts runs along it.
+  Piecewise first;    ///< The value of that subscript at position 0.
+  Piecewise extent;
+  bool wraps = false;  ///< The extent is a constant power of two, and the position is the subscript modulo it.
+};
+
+/// Row-major: the last axis is contiguous. A subscript with no axis doesn't change the address.
+struct Layout {
+  std::vector<Axis> axes;
+
+  /// The box of an input, table or output.
+  static Layout of_box(const Variable& variable);
+  /// A small layout for `elements`, { V[element] }, in which no pair in `conflicts`, { V[element] -> V[element] },
+  /// shares a place.
+  static Layout folded(const isl::set& elements, const isl::map& conflicts);
+
+  bool has_axis(int subscript) const;
+  /// Whether elements that differ by one in this subscript alone are neighbours in memory.
+  bool is_contiguous(int subscript) const;
+  std::vector<Piecewise> extents() const;
+};
+
+}  // namespace systole::native

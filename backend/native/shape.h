@@ -1,0 +1,59 @@
+// How a code shape plugs in: it is offered each group of a plan, and answers with a kernel or a reason.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "backend/lowering/target.h"
+#include "backend/native/plan.h"
+
+namespace systole::native {
+
+class Emitter;
+
+/// Memory that a kernel has to itself while it runs. It starts on a cache line, and may hold anything.
+struct Scratch {
+  int64_t element_bytes = 1;
+  std::vector<Piecewise> extents;  ///< Their product is the number of elements; a negative one counts as 0.
+  bool per_thread = false;         ///< One for each worker of a parallel_for.
+};
+
+/// The code of one group, decided but not yet written.
+class Kernel {
+ public:
+  virtual ~Kernel() = default;
+
+  /// For `--explain`: why the shape fits, then its lanes, tiles and threads. Lower case, a line each.
+  virtual std::vector<std::string> explain() const = 0;
+  /// Emitter::scratch numbers them in this order.
+  virtual std::vector<Scratch> scratch() const { return {}; }
+  /// Writes code that, at any allowed sizes, stores the kept elements of the group's variables in their homes. Until
+  /// it ends, the kernel may use the place of a kept element as it likes, but no other place in a home.
+  virtual void emit(Emitter& emitter) const = 0;
+};
+
+/// All that a shape decides from. What it refers to outlives the kernel; the Request itself doesn't.
+struct Request {
+  const Plan& plan;
+  const Group& group;
+  const Target& target;
+  bool strict_fp = false;
+};
+
+/// Why a shape doesn't fit, in a user's words: `every index carries a dependence`.
+struct Refusal {
+  std::string reason;
+};
+
+using Offer = std::variant<std::unique_ptr<Kernel>, Refusal>;
+
+/// A row of the table in shapes.cpp, which is tried in order. The last, the general shape, refuses nothing, and is the
+/// only one used when overflow is checked.
+struct CodeShape {
+  const char* name;
+  Offer (*offer)(const Request& request);
+};
+
+}  // namespace systole::native
