@@ -15,4 +15,8 @@ constexpr int64_t affine_magnitude = int64_t{1} << 40;  ///< Of a number in a su
 constexpr size_t errors_shown = 20;
 constexpr unsigned long proof_operations = 20'000'000;  ///< Of isl, for all the proofs of one system.
 
+// Commands
+constexpr int64_t size = int64_t{1} << 40;  ///< Of a param.
+constexpr int threads = 1024;
+
 }  // namespace systole::limits

@@ -1,0 +1,97 @@
+#include "driver/command_line.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+
+#include "driver/spelling.h"
+
+namespace systole {
+namespace {
+
+size_t words_in(const Command& command) { return 1 + std::ranges::count(command.name, ' '); }
+
+Error unknown_command(std::span<const Command> table, const std::string& word, std::string_view prefix) {
+  std::vector<std::string> family;
+  for (const Command& command : table)
+    if (command.name.starts_with(word + " ")) family.push_back(command.name.substr(word.size() + 1));
+  if (!family.empty()) return Error(fmt::format("'{}' is followed by {}", word, fmt::join(family, " or ")));
+  Error error(fmt::format("there is no command '{}'", word));
+  if (word.ends_with(".sys")) return std::move(error).help(fmt::format("to run it: {}run {}", prefix, word));
+  return with_suggestion(std::move(error), word, names_of(table))
+      .help(fmt::format("'{}help' lists the commands", prefix));
+}
+
+Error unexpected_word(const Command& command, const std::string& word) {
+  if (!word.starts_with('-')) return Error(fmt::format("'{}' doesn't expect the argument '{}'", command.name, word));
+  const std::string flag = word.substr(0, word.find('='));
+  return with_suggestion(Error(fmt::format("'{}' has no flag {}", command.name, flag)), flag, names_of(command.flags));
+}
+
+void declare(CLI::App& parser, const Flag& flag) {
+  CLI::Option* option = flag.is_switch() ? parser.add_flag(flag.name) : parser.add_option(flag.name);
+  if (flag.is_positional() && flag.repeats) option->expected(0, -1)->allow_extra_args();
+  if (!flag.is_positional()) option->take_all();
+  option->type_name(flag.value);
+}
+
+void check_values(const Command& command, const Flag& flag, const std::vector<std::string>& values) {
+  if (values.empty() && flag.required) throw Error(fmt::format("'{}' needs {}", command.name, flag.name));
+  if (values.size() > 1 && !flag.repeats && !flag.is_switch()) throw Error(fmt::format("{} is given twice", flag.name));
+  for (const std::string& value : values) {
+    if (flag.is_switch() && value != "true") throw Error(fmt::format("{} takes no value", flag.name));
+    if (!flag.choices.empty() && std::ranges::count(flag.choices, value) == 0)
+      throw Error(fmt::format("{} is one of {}, not '{}'", flag.name, fmt::join(flag.choices, ", "), value));
+  }
+}
+
+Invocation parse_flags(const Command& command, std::span<const std::string> words) {
+  CLI::App parser;
+  parser.allow_extras();
+  for (const Flag& flag : command.flags) declare(parser, flag);
+  try {
+    parser.parse(std::vector(words.rbegin(), words.rend()));
+  } catch (const CLI::CallForHelp&) {
+    return {.command = &command, .wants_help = true};
+  } catch (const CLI::ArgumentMismatch&) {
+    throw Error(fmt::format("{} needs a value", words.back()));
+  } catch (const CLI::ParseError& error) {
+    throw Error(error.what());
+  }
+  for (const std::string& word : parser.remaining())
+    if (word != "--") throw unexpected_word(command, word);
+
+  Invocation invocation{.command = &command};
+  for (const Flag& flag : command.flags) {
+    const std::vector<std::string>& values = parser.get_option(flag.name)->results();
+    check_values(command, flag, values);
+    for (const std::string& value : values) invocation.arguments.add(flag.name, value);
+  }
+  return invocation;
+}
+
+}  // namespace
+
+const Command* find_command(std::span<const Command> table, std::span<const std::string> words) {
+  for (const Command& command : table) {
+    const auto leading = words.first(std::min(words_in(command), words.size()));
+    if (command.name == fmt::to_string(fmt::join(leading, " "))) return &command;
+  }
+  return nullptr;
+}
+
+Invocation parse_command_line(std::span<const Command> table, std::span<const std::string> words,
+                              std::string_view prefix) {
+  const Command* command = find_command(table, words);
+  if (command == nullptr) throw unknown_command(table, words.empty() ? "" : words.front(), prefix);
+  try {
+    return parse_flags(*command, words.subspan(words_in(*command)));
+  } catch (Error& error) {
+    throw std::move(error).help(fmt::format("see '{}{} --help'", prefix, command->name));
+  }
+}
+
+}  // namespace systole

@@ -1,0 +1,57 @@
+// systole check
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "driver/commands/commands.h"
+#include "driver/job.h"
+#include "driver/spelling.h"
+#include "driver/terminal.h"
+
+namespace systole {
+namespace {
+
+/// What a stage of the pipeline made, as text.
+struct Dump {
+  std::string name;
+  std::string (*text)(Job&);
+};
+
+/// In the pipeline's order.
+const std::vector<Dump> dumps = {
+    {"system", [](Job& job) { return to_string(job.system()); }},
+};
+
+std::string signature(const System& system, const Variable& variable) {
+  std::vector<std::string> ranges;
+  ranges.reserve(variable.box.size());
+  for (const Range& range : variable.box)
+    ranges.push_back(to_string(system, range.first) + ".." + to_string(system, range.last));
+  const std::string box = ranges.empty() ? "" : fmt::format("[{}]", fmt::join(ranges, ", "));
+  return fmt::format("{}{} : {}", variable.name, box, name_of(variable.type));
+}
+
+void check(Job& job) {
+  const System& system = job.system();
+  if (const auto stage = job.arguments().text("--dump"))
+    return print(std::ranges::find(dumps, *stage, &Dump::name)->text(job));
+  if (job.has_inputs() || job.arguments().has("--size") || job.arguments().has("-D")) job.sizes_near(1);
+  print(fmt::format("{} is well-formed{}\n", job.source().name,
+                    system.params.empty() ? "" : fmt::format(" for all {}", fmt::join(names_of(system.params), ", "))));
+  for (const VariableId input : system.inputs()) print("  input  " + signature(system, system.variables[input]) + "\n");
+  for (const VariableId output : system.outputs())
+    print("  output " + signature(system, system.variables[output]) + "\n");
+}
+
+}  // namespace
+
+Command check_command() {
+  return {
+      .name = "check",
+      .summary = "Proves a program well-formed for all sizes",
+      .examples = {"lu.sys", "textbook.sys --dump system"},
+      .flags = size_flags() + Flags{{"--dump", "STAGE", "Prints what a stage of the pipeline made", names_of(dumps)}},
+      .run = check};
+}
+
+}  // namespace systole

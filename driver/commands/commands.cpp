@@ -1,0 +1,17 @@
+#include "driver/commands/commands.h"
+
+namespace systole {
+
+const std::vector<Command>& commands() {
+  static const std::vector<Command> table = {
+      // clang-format off
+      check_command(),
+      run_command(),
+      compile_command(),
+      help_command(),
+      // clang-format on
+  };
+  return table;
+}
+
+}  // namespace systole

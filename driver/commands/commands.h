@@ -1,0 +1,13 @@
+// Each command's row of the table. Its file in this folder holds its help, flags and handler.
+#pragma once
+
+#include "driver/command.h"
+
+namespace systole {
+
+Command check_command();
+Command run_command();
+Command compile_command();
+Command help_command();
+
+}  // namespace systole

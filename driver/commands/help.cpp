@@ -1,0 +1,43 @@
+// systole help
+#include "driver/help.h"
+
+#include <fmt/format.h>
+
+#include "driver/command_line.h"
+#include "driver/commands/commands.h"
+#include "driver/job.h"
+#include "driver/terminal.h"
+
+namespace systole {
+namespace {
+
+void help(Job& job) {
+  std::vector<std::string> words = job.arguments().all("COMMAND");
+  if (!words.empty()) {
+    words.emplace_back("--help");
+    return print(help_for(*parse_command_line(commands(), words, "systole ").command, "systole "));
+  }
+  print(fmt::format(R"(Systole compiles recurrence equations to systolic arrays and native code.
+
+Usage: systole COMMAND [ARGUMENTS]
+
+{}
+'systole COMMAND --help' lists a command's flags, and 'systole --version' gives the version.
+
+Example:
+  systole run textbook.sys --in 'a=[[1,2],[3,4]]' --in 'b=[[5,6],[7,8]]'
+)",
+                    list_commands(commands(), "")));
+}
+
+}  // namespace
+
+Command help_command() {
+  return {.name = "help",
+          .summary = "Lists the commands, or explains one",
+          .examples = {"run"},
+          .flags = {{.name = "COMMAND", .help = "The command to explain", .repeats = true}},
+          .run = help};
+}
+
+}  // namespace systole

@@ -1,0 +1,46 @@
+#include "driver/commands/native_flags.h"
+
+#include <fmt/format.h>
+
+#include "runtime/interrupt.h"
+#include "runtime/limits.h"
+
+namespace systole {
+
+Flag threads_flag() { return {"--threads", "N", "Uses at most N threads; default: SYSTOLE_THREADS, else all cores"}; }
+
+int threads_of(const Job& job) { return job.arguments().integer("--threads", 1, limits::threads).value_or(0); }
+
+Flag strict_fp_flag() {
+  return {"--strict-fp", "", "Never fuses a product into a sum, so that every back end gives the same bits"};
+}
+
+Flags native_flags() {
+  return {strict_fp_flag(),
+          {"--check-overflow", "", "Stops at the first element whose integer arithmetic wraps"},
+          {"--cpu", "NAME", "Generates code for a processor such as x86-64, x86-64-v3 or znver4; default: this one"},
+          {"--explain", "", "Says which code shape, lanes, tiles and threads were chosen, and why"}};
+}
+
+NativeOptions native_options(const Job& job) {
+  return {.strict_fp = job.arguments().has("--strict-fp"),
+          .check_overflow = job.arguments().has("--check-overflow"),
+          .cpu = job.arguments().text("--cpu").value_or("")};
+}
+
+std::shared_ptr<const NativeProgram> native_program(Job& job, const NativeOptions& options) {
+  return job.cached(fmt::format("{} {} {}", options.strict_fp, options.check_overflow, options.cpu),
+                    [&] { return NativeProgram(job.system(), options); });
+}
+
+RunResult run_native(Job& job, const NativeProgram& program, const Tensors& inputs) {
+  return program.run(job.sizes(), inputs, {.threads = threads_of(job), .interrupt = &interrupt_requested});
+}
+
+std::string export_name(Job& job) {
+  const std::string& file = job.source().name;
+  return job.arguments().text("--name").value_or(file.starts_with('<') ? "recurrence"
+                                                                       : std::filesystem::path(file).stem().string());
+}
+
+}  // namespace systole

@@ -1,0 +1,41 @@
+// systole run
+#include <fmt/format.h>
+
+#include "driver/commands/commands.h"
+#include "driver/commands/native_flags.h"
+#include "driver/terminal.h"
+
+namespace systole {
+namespace {
+
+void run(Job& job) {
+  job.check_data();
+  Stopwatch stopwatch;
+  const auto program = native_program(job, native_options(job));
+  const double compile_seconds = stopwatch.lap();
+  const bool explain = job.arguments().has("--explain");
+  if (explain) print(to_string(program->explanation()));
+
+  job.require_room(program->workspace_bytes(job.sizes(), threads_of(job)));
+  const RunResult result = run_native(job, *program, job.inputs());
+  if (explain)
+    print(fmt::format("compiled in {:.3g} s, ran in {:.3g} s on {} thread{}\n", compile_seconds, result.seconds,
+                      result.threads, result.threads == 1 ? "" : "s"));
+  job.deliver(
+      result.outputs,
+      {{"compile_seconds", compile_seconds}, {"run_seconds", result.seconds}, {"threads", int64_t{result.threads}}});
+}
+
+}  // namespace
+
+Command run_command() {
+  return {.name = "run",
+          .summary = "Compiles a program to native code in memory and runs it",
+          .examples = {"textbook.sys --in 'a=[[1,2],[3,4]]' --in 'b=[[5,6],[7,8]]'",
+                       "lu.sys --in A=matrix.csv --out L=lower.npy --out U=upper.npy",
+                       "matmul.sys --size 1024 --random 1 --explain"},
+          .flags = result_flags() + Flags{threads_flag()} + native_flags(),
+          .run = run};
+}
+
+}  // namespace systole

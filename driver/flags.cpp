@@ -1,0 +1,55 @@
+#include "driver/flags.h"
+
+#include <fmt/format.h>
+#include <llvm/ADT/StringRef.h>
+
+#include <algorithm>
+
+#include "runtime/error.h"
+
+namespace systole {
+
+Flags operator+(Flags first, const Flags& second) {
+  for (const Flag& flag : second)
+    if (std::ranges::count(first, flag.name, &Flag::name) == 0) first.push_back(flag);
+  return first;
+}
+
+std::optional<std::string> Arguments::text(const std::string& flag) const {
+  if (!has(flag)) return std::nullopt;
+  return values_.at(flag).back();
+}
+
+std::vector<std::string> Arguments::all(const std::string& flag) const {
+  return has(flag) ? values_.at(flag) : std::vector<std::string>();
+}
+
+std::optional<int64_t> Arguments::integer(const std::string& flag, int64_t least, int64_t most) const {
+  if (!has(flag)) return std::nullopt;
+  return parse_integer(flag, *text(flag), least, most);
+}
+
+std::map<std::string, std::string> Arguments::assignments(const std::string& flag) const {
+  std::map<std::string, std::string> result;
+  for (const std::string& text : all(flag)) {
+    const auto [name, value] = parse_assignment(flag, text);
+    if (!result.emplace(name, value).second) throw Error(fmt::format("{} is given twice for '{}'", flag, name));
+  }
+  return result;
+}
+
+int64_t parse_integer(std::string_view what, std::string_view text, int64_t least, int64_t most) {
+  int64_t value = 0;
+  if (llvm::StringRef(text).getAsInteger(10, value) || value < least || value > most)
+    throw Error(fmt::format("{} must be a whole number from {} to the limit of {}, not '{}'", what, least, most, text));
+  return value;
+}
+
+std::pair<std::string, std::string> parse_assignment(std::string_view what, std::string_view text) {
+  const auto [name, value] = llvm::StringRef(text).split('=');
+  if (name.trim().empty() || value.trim().empty())
+    throw Error(fmt::format("{} takes NAME=VALUE, not '{}'", what, text));
+  return {name.trim().str(), value.trim().str()};
+}
+
+}  // namespace systole

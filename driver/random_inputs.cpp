@@ -1,0 +1,79 @@
+#include "driver/random_inputs.h"
+
+#include <cmath>
+#include <random>
+
+#include "driver/subscript_ranges.h"
+#include "runtime/interrupt.h"
+
+namespace systole {
+namespace {
+
+constexpr int64_t elements_between_polls = 1 << 16;
+
+/// The standard fixes the engine's bits but not its distributions', so these are made here.
+class RandomValues {
+ public:
+  RandomValues(uint64_t seed, const std::string& name, Spread spread) : spread_(spread) {
+    std::vector<uint32_t> words = {static_cast<uint32_t>(seed), static_cast<uint32_t>(seed >> 32)};
+    for (const unsigned char byte : name) words.push_back(byte);
+    std::seed_seq sequence(words.begin(), words.end());
+    engine_.seed(sequence);
+  }
+
+  int64_t within(Interval range) {
+    const auto count = static_cast<__uint128_t>(static_cast<__int128_t>(range.last) - range.first + 1);
+    return static_cast<int64_t>(range.first + ((engine_() * count) >> 64));
+  }
+
+  Scalar any(Type type) {
+    if (is_float(type)) return Scalar::rounded(type, real());
+    if (is_complex(type)) return Scalar::rounded(type, {real(), real()});
+    if (type == Type::Bool) return Scalar::wrapped(type, within({0, 1}));
+    if (spread_ == Spread::Few) return Scalar::wrapped(type, within({0, 3}));
+    if (spread_ == Spread::Extreme && is_integer(type)) return extreme(type);
+    return Scalar::wrapped(type, within(is_signed(type) ? Interval{-100, 100} : Interval{0, 255}));
+  }
+
+ private:
+  double real() {
+    if (spread_ == Spread::Few) return static_cast<double>(within({0, 3}));
+    const double unit = static_cast<double>(engine_() >> 11) * 0x1p-52 - 1;
+    return spread_ == Spread::Extreme ? std::ldexp(unit, within({-12, 12})) : unit;
+  }
+
+  Scalar extreme(Type type) {
+    const int64_t choice = within({0, 7});
+    if (choice < 2) return choice == 0 ? Scalar::lowest(type) : Scalar::highest(type);
+    return Scalar::wrapped(type, static_cast<int64_t>(engine_()));
+  }
+
+  std::mt19937_64 engine_;
+  Spread spread_;
+};
+
+}  // namespace
+
+Tensors with_random_inputs(const System& system, const Sizes& sizes, Tensors given, uint64_t seed, Spread spread) {
+  const std::map<VariableId, Interval> ranges = subscript_ranges(system, sizes);
+  for (const VariableId id : system.inputs()) {
+    const Variable& input = system.variables[id];
+    if (given.contains(input.name)) continue;
+    RandomValues values(seed, input.name, spread);
+    const auto range = ranges.find(id);
+    Tensor tensor(input.type, input.shape(sizes));
+    for (int64_t position = 0; position < tensor.size(); ++position) {
+      if (position % elements_between_polls == 0) check_interrupt();
+      if (range == ranges.end())
+        tensor.set(position, values.any(input.type));
+      else if (is_exact(input.type))
+        tensor.set(position, Scalar::wrapped(input.type, values.within(range->second)));
+      else
+        tensor.set(position, Scalar::rounded(input.type, static_cast<double>(values.within(range->second))));
+    }
+    given.emplace(input.name, std::move(tensor));
+  }
+  return given;
+}
+
+}  // namespace systole

@@ -1,0 +1,20 @@
+// Seeded data for the inputs that a user didn't give.
+#pragma once
+
+#include "frontend/system.h"
+
+namespace systole {
+
+/// How the values are spread.
+enum class Spread {
+  Usual,    ///< Floats in [-1, 1); integers in -100..100, or 0..255 if unsigned.
+  Few,      ///< Only 0, 1, 2 and 3, so that comparisons find equal values.
+  Extreme,  ///< Integers over their whole type, with its ends often; floats over many magnitudes.
+};
+
+/// The given inputs, and random values for the others. An input that subscripts a table stays inside that table.
+/// An input's values depend on the seed and its name, and are the same on every machine.
+Tensors with_random_inputs(const System& system, const Sizes& sizes, Tensors given, uint64_t seed,
+                           Spread spread = Spread::Usual);
+
+}  // namespace systole

@@ -1,0 +1,22 @@
+// Offering the name that a user may have meant.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "runtime/error.h"
+
+namespace systole {
+
+/// The `name` of each item.
+std::vector<std::string> names_of(const auto& items) {
+  std::vector<std::string> names;
+  names.reserve(items.size());
+  for (const auto& item : items) names.push_back(item.name);
+  return names;
+}
+
+/// The error, with a help line if one of the names is close to the word.
+Error with_suggestion(Error error, const std::string& word, const std::vector<std::string>& names);
+
+}  // namespace systole

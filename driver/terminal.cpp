@@ -1,0 +1,97 @@
+#include "driver/terminal.h"
+
+#include <fmt/format.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <cstring>
+
+#include "runtime/interrupt.h"
+
+namespace systole {
+namespace {
+
+/// Whoever read standard output has seen enough.
+class ClosedPipe : public std::exception {};
+
+std::string_view environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+void on_interrupt(int signal) {
+  static std::atomic<int> unanswered = 0;
+  unanswered = interrupt_requested.exchange(true) ? unanswered + 1 : 1;
+  if (unanswered < 3) return;
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+}
+
+ExitStatus interrupted() {
+  print_aside("\ninterrupted\n");
+  return ExitStatus::Interrupted;
+}
+
+ExitStatus mistake(const Error& error) {
+  for (const Diagnostic& diagnostic : error.diagnostics()) report(diagnostic);
+  return ExitStatus::Mistake;
+}
+
+}  // namespace
+
+bool is_terminal(std::FILE* stream) { return isatty(fileno(stream)) != 0; }
+
+bool wants_colour(std::FILE* stream) {
+  return is_terminal(stream) && environment("NO_COLOR").empty() && environment("TERM") != "dumb";
+}
+
+int terminal_columns() {
+  winsize size{};
+  return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 100;
+}
+
+void print(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0) return;
+  if (errno == EPIPE) throw ClosedPipe();
+  throw Error(fmt::format("can't write to standard output: {}", std::strerror(errno)));
+}
+
+void print_aside(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }
+
+void report(const Diagnostic& diagnostic) { print_aside(render(diagnostic, wants_colour(stderr))); }
+
+void warn(std::string message) { report({.severity = Diagnostic::Severity::Warning, .message = std::move(message)}); }
+
+void handle_signals() {
+  // Without SA_RESTART, so that a read that waits for the terminal returns.
+  struct sigaction action{};
+  action.sa_handler = on_interrupt;
+  sigaction(SIGINT, &action, nullptr);
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+}
+
+ExitStatus run_and_report(const std::function<void()>& action) {
+  try {
+    action();
+    return ExitStatus::Success;
+  } catch (const Interrupted&) {
+    return interrupted();
+  } catch (const ClosedPipe&) {
+    return ExitStatus::ClosedPipe;
+  } catch (const Error& error) {
+    // A read or a run that Ctrl-C cut short fails in its own words.
+    return interrupt_requested ? interrupted() : mistake(error);
+  } catch (const std::bad_alloc&) {
+    return mistake(Error("not enough memory"));
+  } catch (const std::overflow_error&) {
+    return mistake(Error("the sizes are too large: a count or subscript passes the limit of 64 bits"));
+  } catch (const std::exception& bug) {
+    mistake(Error(fmt::format("internal error: {}", bug.what())).note("this is a bug in Systole, not in your input"));
+    return ExitStatus::Bug;
+  }
+}
+
+}  // namespace systole

@@ -1,0 +1,46 @@
+// What lasts from one command to the next. It is empty on the command line, and the REPL fills it.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <typeindex>
+
+#include "frontend/frontend.h"
+
+namespace systole {
+
+/// Remembers the last value made of each type, so that it never grows.
+class Cache {
+ public:
+  /// The value that `make` returns, which is called only if the key differs from the last for its type.
+  template <typename Make>
+  auto get(const std::string& key, const Make& make) {
+    using Value = decltype(make());
+    Entry& entry = entries_[typeid(Value)];
+    if (!entry.value || entry.key != key) {
+      entry.value.reset();
+      entry = {key, std::shared_ptr<Value>(new Value(make()))};
+    }
+    return std::static_pointer_cast<Value>(entry.value);
+  }
+
+ private:
+  struct Entry {
+    std::string key;
+    std::shared_ptr<void> value;
+  };
+  std::map<std::type_index, Entry> entries_;
+};
+
+/// A command's own FILE, -D and --in take precedence over these.
+struct Workspace {
+  bool in_repl = false;
+  std::optional<Source> source;
+  Defines defines;
+  std::map<std::string, std::string> inputs;  ///< A path or a literal for each name.
+  Cache cache;
+};
+
+}  // namespace systole

@@ -1,0 +1,12 @@
+// Refusing work that is too large for memory before it starts.
+#pragma once
+
+#include <string_view>
+
+namespace systole {
+
+/// Throws an Error if `what`, such as "the inputs and outputs", would take more bytes than this process may have: the
+/// least of the machine's memory and the limits of the process and its container. A double, so that it can't overflow.
+void require_memory(double bytes, std::string_view what);
+
+}  // namespace systole
