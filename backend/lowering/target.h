@@ -26,10 +26,9 @@ struct Target {
   bool has_fused_multiply_add = false;
   bool has_lane_masks = false;  ///< Whether a masked load or store of any type costs no more than a plain one.
 
-  /// Data caches in bytes. The first two are a core's own.
+  /// The data caches that a core has to itself.
   int64_t level1_bytes = 32 << 10;
   int64_t level2_bytes = 512 << 10;
-  int64_t level3_bytes = 8 << 20;
 
   bool has(std::string_view feature) const { return features.contains(feature); }
   /// How many values fill a vector register. The two parts of complex numbers take a register each.

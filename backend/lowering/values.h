@@ -8,6 +8,7 @@
 
 #include <llvm/IR/IRBuilder.h>
 
+#include "runtime/error.h"
 #include "runtime/tensor.h"
 
 namespace systole::lowering {

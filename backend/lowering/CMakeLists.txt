@@ -1,0 +1,12 @@
+systole_library(lowering
+  affine.cpp
+  exact_operations.cpp
+  expression.cpp
+  float_operations.cpp
+  galois_field.cpp
+  operations.cpp
+  target.cpp
+  values.cpp
+  USES systole_frontend
+  LLVM analysis core native
+  PRECOMPILE <llvm/IR/IRBuilder.h> <llvm/IR/Module.h>)

@@ -1,0 +1,58 @@
+#include "backend/lowering/affine.h"
+
+namespace systole::lowering {
+namespace {
+
+Value* times(Builder& builder, int64_t factor, Value* value) {
+  if (factor == 1) return value;
+  return builder.CreateMul(value, llvm::ConstantInt::getSigned(value->getType(), factor));
+}
+
+Value* divided_down(Builder& builder, Value* value, int64_t divisor) {
+  if (llvm::isPowerOf2_64(divisor)) return builder.CreateAShr(value, llvm::Log2_64(divisor));
+  // For negative x, ⌊x / d⌋ = ~(~x / d).
+  Value* sign = builder.CreateAShr(value, 63);
+  Value* magnitude = builder.CreateXor(value, sign);
+  return builder.CreateXor(builder.CreateUDiv(magnitude, llvm::ConstantInt::get(value->getType(), divisor)), sign);
+}
+
+Value* joined(Builder& builder, llvm::Instruction::BinaryOps op, Value* so_far, Value* next) {
+  if (!so_far) return next;
+  const int lanes = std::max(lanes_of(so_far), lanes_of(next));
+  so_far = broadcast(builder, so_far, lanes);
+  return builder.CreateBinOp(op, so_far, broadcast(builder, next, lanes));
+}
+
+}  // namespace
+
+Value* lower(Builder& builder, const Affine& value, Coordinates& coordinates) {
+  std::vector<Value*> terms;
+  for (const auto& [id, factor] : value.params) terms.push_back(times(builder, factor, coordinates.param(id)));
+  for (const auto& [id, factor] : value.indices) terms.push_back(times(builder, factor, coordinates.index(id)));
+  for (const Affine::Quotient& quotient : value.quotients) {
+    Value* numerator = lower(builder, quotient.numerator, coordinates);
+    terms.push_back(times(builder, quotient.coefficient, divided_down(builder, numerator, quotient.divisor)));
+  }
+  if (value.constant != 0 || terms.empty()) terms.push_back(builder.getInt64(value.constant));
+
+  // The scalars are summed before any is broadcast.
+  llvm::sort(terms, [](const Value* a, const Value* b) { return lanes_of(a) < lanes_of(b); });
+  Value* sum = nullptr;
+  for (Value* term : terms) sum = joined(builder, llvm::Instruction::Add, sum, term);
+  return sum;
+}
+
+Value* lower(Builder& builder, const Guard& guard, Coordinates& coordinates) {
+  if (guard.kind == Guard::Kind::Zero) return builder.CreateIsNull(lower(builder, guard.value, coordinates));
+  if (guard.kind == Guard::Kind::NonNegative) return builder.CreateIsNotNeg(lower(builder, guard.value, coordinates));
+
+  const bool all = guard.kind == Guard::Kind::All;
+  Value* result = nullptr;
+  for (const Guard& operand : guard.operands) {
+    Value* holds = lower(builder, operand, coordinates);
+    result = joined(builder, all ? llvm::Instruction::And : llvm::Instruction::Or, result, holds);
+  }
+  return result ? result : builder.getInt1(all);
+}
+
+}  // namespace systole::lowering

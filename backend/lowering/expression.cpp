@@ -1,0 +1,224 @@
+#include "backend/lowering/expression.h"
+
+#include "frontend/traverse.h"
+
+namespace systole::lowering {
+namespace {
+
+bool is_comparison(const Expr& expr) {
+  return expr.kind == Expr::Kind::Apply && expr.op >= Op::Equal && expr.op <= Op::GreaterEqual;
+}
+
+bool contains(const Expr& expr, Expr::Kind kind) {
+  return any_node(expr, [&](const Expr& node) { return node.kind == kind; });
+}
+
+/// The integer that the expression widens without changing its value, if it does so.
+ExprPtr widened(const Expr& expr) {
+  if (expr.kind != Expr::Kind::Apply || expr.op != Op::Convert || !is_integer(expr.type)) return nullptr;
+  const Type from = expr.operands[0]->type;
+  const bool keeps_value =
+      is_integer(from) && bytes_of(from) < bytes_of(expr.type) && (is_signed(expr.type) || is_unsigned(from));
+  return keeps_value ? expr.operands[0] : nullptr;
+}
+
+/// The same value in a narrower type, if it is plain that it fits.
+ExprPtr narrowed_to(Type type, const Expr& expr) {
+  if (expr.kind == Expr::Kind::Constant) {
+    const Scalar narrow = Scalar::wrapped(type, expr.constant.integer);
+    return narrow.integer == expr.constant.integer ? make_constant(narrow, expr.span) : nullptr;
+  }
+  const ExprPtr source = widened(expr);
+  return source && source->type == type ? source : nullptr;
+}
+
+/// The comparison in a narrower type, or null.
+ExprPtr narrowed(const Expr& expr) {
+  if (!is_comparison(expr)) return nullptr;
+  ExprPtr source = widened(*expr.operands[0]);
+  if (!source) source = widened(*expr.operands[1]);
+  if (!source) return nullptr;
+  const ExprPtr left = narrowed_to(source->type, *expr.operands[0]);
+  const ExprPtr right = narrowed_to(source->type, *expr.operands[1]);
+  return left && right ? make_apply(expr.op, Type::Bool, {left, right}, expr.span) : nullptr;
+}
+
+/// Whether a branch around the expression is cheaper than computing it in vain.
+bool is_costly(const Expr& expr) {
+  return any_node(expr, [](const Expr& node) {
+    const bool calls = node.op == Op::Pow || node.op == Op::PowWhole || (node.op >= Op::Exp && node.op <= Op::Tanh);
+    return node.kind == Expr::Kind::Reduce || (node.kind == Expr::Kind::Apply && calls);
+  });
+}
+
+/// The subscripts of a lookup, standing in for the indices of Variable::guard.
+class Subscripts final : public Coordinates {
+ public:
+  Subscripts(Coordinates& outer, llvm::ArrayRef<Value*> values) : outer_(outer), values_(values) {}
+  Value* param(ParamId id) override { return outer_.param(id); }
+  Value* index(IndexId id) override { return values_[id]; }
+
+ private:
+  Coordinates& outer_;
+  llvm::ArrayRef<Value*> values_;
+};
+
+struct Masks {
+  Value* taken;     ///< The lanes that evaluate the expression.
+  Value* readable;  ///< The lanes in which its reads exist: those taken, and often all.
+};
+
+class ExpressionLowering {
+ public:
+  ExpressionLowering(const Arithmetic& arithmetic, const System& system, Leaves& leaves, const Options& options)
+      : arithmetic_(arithmetic), builder_(arithmetic.builder), system_(system), leaves_(leaves), options_(options) {}
+
+  Value* value_of(const Expr& expr, Masks masks) {
+    switch (expr.kind) {
+      case Expr::Kind::Constant:
+        return constant(builder_.getContext(), expr.constant);
+      case Expr::Kind::IndexValue:
+        if (Value* supplied = leaves_.index_value(expr)) return supplied;
+        return lower(builder_, expr.affine[0], leaves_);
+      case Expr::Kind::Test:
+        if (Value* supplied = leaves_.test(expr)) return supplied;
+        return lower(builder_, expr.guard, leaves_);
+      case Expr::Kind::Read:
+        return leaves_.read(expr, in_all_lanes(masks.readable));
+      case Expr::Kind::Reduce:
+        return leaves_.reduce(expr, in_all_lanes(masks.taken));
+      case Expr::Kind::Lookup:
+        return lookup(expr, masks);
+      case Expr::Kind::Apply:
+        break;
+    }
+    if (expr.op == Op::Select || expr.op == Op::And || expr.op == Op::Or) return choice(expr, masks);
+    const ExprPtr narrow = narrowed(expr);
+    return operation(narrow ? *narrow : expr, masks);
+  }
+
+ private:
+  Value* in_all_lanes(Value* mask) { return broadcast(builder_, mask, options_.lanes); }
+
+  std::vector<Value*> operands_of(const Expr& expr, Masks masks) {
+    std::vector<Value*> values;
+    values.reserve(expr.operands.size());
+    for (const ExprPtr& operand : expr.operands) values.push_back(value_of(*operand, masks));
+    return values;
+  }
+
+  Value* operation(const Expr& expr, Masks masks) {
+    const std::vector<Value*> operands = operands_of(expr, masks);
+    const Type from = expr.operands[0]->type;
+    if (Value* wrapping = options_.check_overflow ? wraps(arithmetic_, expr.op, from, operands) : nullptr) {
+      leaves_.wrapped(expr, in_all_lanes(both(builder_, masks.taken, wrapping)));
+    }
+    return apply(arithmetic_, expr.op, from, expr.type, operands);
+  }
+
+  Value* lookup(const Expr& expr, Masks masks) {
+    const Variable& table = system_.variables[expr.variable];
+    std::vector<Value*> subscripts = operands_of(expr, masks);
+    for (Value*& subscript : subscripts) subscript = builder_.CreateFreeze(subscript);
+    const auto combine = [&](Op op, Value* a, Value* b) { return apply(arithmetic_, op, Type::I64, {a, b}); };
+
+    Subscripts element(leaves_, subscripts);
+    Value* exists = lower(builder_, table.guard, element);
+    Value* offset = builder_.getInt64(0);
+    for (size_t dimension = 0; dimension < subscripts.size(); ++dimension) {
+      const Range& range = table.box[dimension];
+      Value* extent = combine(Op::Max, lower(builder_, range.extent(), leaves_), builder_.getInt64(0));
+      Value* position = combine(Op::Sub, subscripts[dimension], lower(builder_, range.first, leaves_));
+      exists = both(builder_, exists, apply(arithmetic_, Op::Less, Type::U64, Type::Bool, {position, extent}));
+      offset = combine(Op::Add, combine(Op::Mul, offset, extent), position);
+    }
+
+    leaves_.lookup_failed(expr, in_all_lanes(both(builder_, masks.taken, builder_.CreateNot(exists))), subscripts);
+    Value* address = element_address(builder_, table.type, leaves_.table(expr.variable), offset);
+    return load(builder_, table.type, address, lanes_of(offset), exists);
+  }
+
+  /// A Select, And or Or, of which the last two have a constant for one branch.
+  Value* choice(const Expr& expr, Masks masks) {
+    const ExprPtr decided = make_constant(Scalar::wrapped(Type::Bool, expr.op == Op::Or));
+    const Expr& if_true = expr.op == Op::Or ? *decided : *expr.operands[1];
+    const Expr& if_false = expr.op == Op::And ? *decided : *expr.operands.back();
+    Value* condition = value_of(*expr.operands[0], masks);
+
+    const bool guards_reads = !options_.reads_are_safe && contains(*expr.operands[0], Expr::Kind::Test) &&
+                              (contains(if_true, Expr::Kind::Read) || contains(if_false, Expr::Kind::Read));
+    const bool may_branch =
+        lanes_of(condition) == 1 && (!options_.reads_are_safe || contains(expr, Expr::Kind::Reduce));
+    if (may_branch && (guards_reads || is_costly(if_true) || is_costly(if_false))) {
+      return branch(condition, if_true, if_false, masks);
+    }
+
+    const auto under = [&](Value* holds) {
+      Value* taken = both(builder_, masks.taken, holds);
+      return Masks{taken, guards_reads ? both(builder_, masks.readable, holds) : masks.readable};
+    };
+    Value* first = value_of(if_true, under(condition));
+    Value* second = value_of(if_false, under(builder_.CreateNot(condition)));
+    if (expr.op == Op::Select) return select(builder_, condition, first, second);
+    return apply(arithmetic_, expr.op, Type::Bool, {condition, expr.op == Op::And ? first : second});
+  }
+
+  Value* branch(Value* condition, const Expr& if_true, const Expr& if_false, Masks masks) {
+    const auto new_block = [&](const char* name) {
+      return llvm::BasicBlock::Create(builder_.getContext(), name, builder_.GetInsertBlock()->getParent());
+    };
+    std::array blocks = {new_block("then"), new_block("else")};
+    llvm::BasicBlock* join = new_block("chosen");
+    builder_.CreateCondBr(builder_.CreateFreeze(condition), blocks[0], blocks[1]);
+    std::array<Value*, 2> values{};
+    for (int side = 0; side < 2; ++side) {
+      builder_.SetInsertPoint(blocks[side]);
+      values[side] = value_of(side == 0 ? if_true : if_false, masks);
+      blocks[side] = builder_.GetInsertBlock();
+    }
+
+    const int lanes = std::max(lanes_of(values[0]), lanes_of(values[1]));
+    builder_.SetInsertPoint(join);
+    llvm::PHINode* result = builder_.CreatePHI(register_type(builder_.getContext(), if_true.type, lanes), 2);
+    for (int side = 0; side < 2; ++side) {
+      builder_.SetInsertPoint(blocks[side]);
+      result->addIncoming(broadcast(builder_, values[side], lanes), blocks[side]);
+      builder_.CreateBr(join);
+    }
+    builder_.SetInsertPoint(join);
+    return result;
+  }
+
+  const Arithmetic& arithmetic_;
+  Builder& builder_;
+  const System& system_;
+  Leaves& leaves_;
+  const Options& options_;
+};
+
+}  // namespace
+
+Value* Leaves::reduce(const Expr&, Value*) { throw Bug("the surroundings of a reduction can compute it"); }
+
+Value* Leaves::table(VariableId) { throw Bug("the surroundings of a lookup have its table"); }
+
+void Leaves::lookup_failed(const Expr&, Value*, llvm::ArrayRef<Value*>) {
+  throw Bug("the surroundings of a lookup handle its failure");
+}
+
+void Leaves::wrapped(const Expr&, Value*) { throw Bug("surroundings that check for overflow handle it"); }
+
+Value* lower(const Arithmetic& arithmetic, const System& system, const Expr& expr, Leaves& leaves,
+             const Options& options, Value* mask) {
+  Value* value = ExpressionLowering(arithmetic, system, leaves, options).value_of(expr, {mask, mask});
+  return broadcast(arithmetic.builder, value, options.lanes);
+}
+
+ExprPtr narrow_comparisons(const ExprPtr& expr) {
+  return rewrite(expr, [](const ExprPtr& node) {
+    const ExprPtr narrow = narrowed(*node);
+    return narrow ? narrow : node;
+  });
+}
+
+}  // namespace systole::lowering

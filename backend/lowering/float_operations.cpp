@@ -1,0 +1,179 @@
+#include "backend/lowering/float_operations.h"
+
+#include <llvm/IR/Module.h>
+#include <llvm/TargetParser/Triple.h>
+
+#include <map>
+
+namespace systole::lowering {
+namespace {
+
+std::string library_name(Op op, Type type) {
+  static const std::map<Op, std::string> names = {{Op::Exp, "exp"},   {Op::Log, "log"}, {Op::Sin, "sin"},
+                                                  {Op::Cos, "cos"},   {Op::Pow, "pow"}, {Op::Tanh, "tanh"},
+                                                  {Op::Sqrt, "sqrt"}, {Op::Abs, "abs"}};
+  ensure(names.contains(op), "the operation is defined on floats");
+  return (is_complex(type) ? "c" : "") + names.at(op) + (type == Type::F32 || type == Type::C64 ? "f" : "");
+}
+
+/// The C library's function, on scalars. LLVM isn't told which it is, so it can't swap in results of its own.
+Value* call_library(const Arithmetic& arithmetic, Op op, Type type, llvm::ArrayRef<Value*> operands) {
+  Builder& builder = arithmetic.builder;
+  // x86-64 passes the two floats of a complex number in one register.
+  const bool packs = type == Type::C64 && llvm::Triple(arithmetic.target.triple).isX86();
+  std::vector<Value*> arguments;
+  for (Value* operand : operands) {
+    if (!is_complex(type)) {
+      arguments.push_back(operand);
+      continue;
+    }
+    const std::array parts = {real_part(builder, operand), imaginary_part(builder, operand)};
+    if (packs) {
+      arguments.push_back(shuffle(builder, parts[0], parts[1], {0, 1}));
+    } else {
+      arguments.insert(arguments.end(), parts.begin(), parts.end());
+    }
+  }
+
+  llvm::Type* result = packs ? arguments.front()->getType() : operands.front()->getType();
+  if (op == Op::Abs) result = register_type(builder.getContext(), part_of(type));
+  const std::vector<llvm::Type*> parameters(arguments.size(), arguments.front()->getType());
+  const llvm::FunctionCallee function = builder.GetInsertBlock()->getModule()->getOrInsertFunction(
+      library_name(op, type), llvm::FunctionType::get(result, parameters, false));
+  llvm::CallInst* call = builder.CreateCall(function, arguments);
+  call->addFnAttr(llvm::Attribute::NoBuiltin);
+  call->addFnAttr(llvm::Attribute::WillReturn);
+  call->setDoesNotThrow();
+  call->setDoesNotAccessMemory();
+  if (!result->isVectorTy()) return call;
+  Value* real = builder.CreateExtractElement(call, uint64_t{0});
+  return make_complex(builder, real, builder.CreateExtractElement(call, 1));
+}
+
+Value* call_library_in_each_lane(const Arithmetic& arithmetic, Op op, Type type, llvm::ArrayRef<Value*> operands) {
+  Builder& builder = arithmetic.builder;
+  const int lanes = lanes_of(operands.front());
+  const Type result_type = op == Op::Abs ? part_of(type) : type;
+  Value* result = llvm::PoisonValue::get(register_type(builder.getContext(), result_type, lanes));
+  for (int lane = 0; lane < lanes; ++lane) {
+    std::vector<Value*> scalars;
+    for (Value* operand : operands) scalars.push_back(extract_lane(builder, operand, builder.getInt64(lane)));
+    result = insert_lane(builder, result, call_library(arithmetic, op, type, scalars), builder.getInt64(lane));
+  }
+  return result;
+}
+
+/// A sum, difference or product, which may be fused with its neighbour unless floats are strict.
+Value* fusable(const Arithmetic& arithmetic, llvm::Instruction::BinaryOps op, Value* a, Value* b) {
+  Value* result = arithmetic.builder.CreateBinOp(op, a, b);
+  if (auto* instruction = llvm::dyn_cast<llvm::Instruction>(result)) {
+    instruction->setHasAllowContract(!arithmetic.strict_fp);
+  }
+  return result;
+}
+
+/// a·b + c·d, or a·b - c·d.
+Value* two_products(const Arithmetic& arithmetic, Value* a, Value* b, llvm::Instruction::BinaryOps op, Value* c,
+                    Value* d) {
+  Value* first = fusable(arithmetic, llvm::Instruction::FMul, a, b);
+  return fusable(arithmetic, op, first, fusable(arithmetic, llvm::Instruction::FMul, c, d));
+}
+
+}  // namespace
+
+Value* apply_float(const Arithmetic& arithmetic, Op op, Type type, llvm::ArrayRef<Value*> operands) {
+  Builder& builder = arithmetic.builder;
+  Value* a = operands.front();
+  Value* b = operands.back();
+  switch (op) {
+    case Op::Add:
+      return fusable(arithmetic, llvm::Instruction::FAdd, a, b);
+    case Op::Sub:
+      return fusable(arithmetic, llvm::Instruction::FSub, a, b);
+    case Op::Mul:
+      return fusable(arithmetic, llvm::Instruction::FMul, a, b);
+    case Op::Div:
+      return builder.CreateFDiv(a, b);
+    case Op::Mod: {
+      Value* whole = builder.CreateUnaryIntrinsic(llvm::Intrinsic::floor, builder.CreateFDiv(a, b));
+      return builder.CreateFSub(a, builder.CreateFMul(whole, b));
+    }
+    case Op::Neg:
+      return builder.CreateFNeg(a);
+    case Op::Min:
+      return builder.CreateSelect(builder.CreateFCmpOLT(a, b), a, b);
+    case Op::Max:
+      return builder.CreateSelect(builder.CreateFCmpOGT(a, b), a, b);
+    case Op::Abs:
+      return builder.CreateUnaryIntrinsic(llvm::Intrinsic::fabs, a);
+    case Op::Sqrt:
+      return builder.CreateUnaryIntrinsic(llvm::Intrinsic::sqrt, a);
+    case Op::Floor:
+      return builder.CreateUnaryIntrinsic(llvm::Intrinsic::floor, a);
+    case Op::Round:
+      return builder.CreateUnaryIntrinsic(llvm::Intrinsic::round, a);
+    case Op::Conj:
+      return a;
+    case Op::Equal:
+      return builder.CreateFCmpOEQ(a, b);
+    case Op::NotEqual:
+      return builder.CreateFCmpUNE(a, b);
+    case Op::Less:
+      return builder.CreateFCmpOLT(a, b);
+    case Op::LessEqual:
+      return builder.CreateFCmpOLE(a, b);
+    case Op::Greater:
+      return builder.CreateFCmpOGT(a, b);
+    case Op::GreaterEqual:
+      return builder.CreateFCmpOGE(a, b);
+    default:
+      return call_library_in_each_lane(arithmetic, op, type, operands);
+  }
+}
+
+Value* apply_complex(const Arithmetic& arithmetic, Op op, Type type, llvm::ArrayRef<Value*> operands) {
+  constexpr auto plus = llvm::Instruction::FAdd;
+  constexpr auto minus = llvm::Instruction::FSub;
+  Builder& builder = arithmetic.builder;
+  // The operands are a + bi and c + di.
+  Value* a = real_part(builder, operands.front());
+  Value* b = imaginary_part(builder, operands.front());
+  Value* c = real_part(builder, operands.back());
+  Value* d = imaginary_part(builder, operands.back());
+  const auto on_parts = [&] {
+    Value* real = apply_float(arithmetic, op, part_of(type), {a, c});
+    return std::pair(real, apply_float(arithmetic, op, part_of(type), {b, d}));
+  };
+  switch (op) {
+    case Op::Add:
+    case Op::Sub:
+    case Op::Neg: {
+      const auto [real, imaginary] = on_parts();
+      return make_complex(builder, real, imaginary);
+    }
+    case Op::Equal:
+    case Op::NotEqual: {
+      const auto [real, imaginary] = on_parts();
+      return op == Op::Equal ? builder.CreateAnd(real, imaginary) : builder.CreateOr(real, imaginary);
+    }
+    case Op::Mul: {
+      Value* real = two_products(arithmetic, a, c, minus, b, d);
+      return make_complex(builder, real, two_products(arithmetic, a, d, plus, b, c));
+    }
+    case Op::Div: {
+      Value* norm = two_products(arithmetic, c, c, plus, d, d);
+      Value* real = builder.CreateFDiv(two_products(arithmetic, a, c, plus, b, d), norm);
+      return make_complex(builder, real, builder.CreateFDiv(two_products(arithmetic, b, c, minus, a, d), norm));
+    }
+    case Op::Conj:
+      return make_complex(builder, a, builder.CreateFNeg(b));
+    case Op::Re:
+      return a;
+    case Op::Im:
+      return b;
+    default:
+      return call_library_in_each_lane(arithmetic, op, type, operands);
+  }
+}
+
+}  // namespace systole::lowering

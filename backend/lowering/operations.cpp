@@ -1,0 +1,137 @@
+#include "backend/lowering/operations.h"
+
+#include "backend/lowering/exact_operations.h"
+#include "backend/lowering/float_operations.h"
+#include "backend/lowering/galois_field.h"
+
+namespace systole::lowering {
+namespace {
+
+/// The operands, with any scalar among vectors broadcast.
+std::vector<Value*> with_same_lanes(Builder& builder, llvm::ArrayRef<Value*> operands) {
+  int lanes = 1;
+  for (const Value* operand : operands) lanes = std::max(lanes, lanes_of(operand));
+  std::vector<Value*> result;
+  for (Value* operand : operands) result.push_back(broadcast(builder, operand, lanes));
+  return result;
+}
+
+Value* convert(Builder& builder, Type from, Type to, Value* value) {
+  if (is_complex(to)) {
+    const Type part = part_of(to);
+    if (!is_complex(from)) {
+      Value* real = convert(builder, from, part, value);
+      return make_complex(builder, real, llvm::Constant::getNullValue(real->getType()));
+    }
+    Value* real = convert(builder, part_of(from), part, real_part(builder, value));
+    return make_complex(builder, real, convert(builder, part_of(from), part, imaginary_part(builder, value)));
+  }
+  llvm::Type* result = register_type(builder.getContext(), to, lanes_of(value));
+  if (is_exact(from) && is_exact(to)) return builder.CreateIntCast(value, result, is_signed(from));
+  if (is_exact(from))
+    return is_signed(from) ? builder.CreateSIToFP(value, result) : builder.CreateUIToFP(value, result);
+  if (is_float(to)) return builder.CreateFPCast(value, result);
+  return builder.CreateIntrinsic(is_signed(to) ? llvm::Intrinsic::fptosi_sat : llvm::Intrinsic::fptoui_sat,
+                                 {result, value->getType()}, {value});
+}
+
+/// A power by repeated squaring, as a loop over the bits of the exponent's magnitude.
+class Power {
+ public:
+  Power(const Arithmetic& arithmetic, Type type, Value* base, Value* exponent)
+      : arithmetic_(arithmetic), builder_(arithmetic.builder), type_(type), exponent_(exponent) {
+    const int lanes = std::max(lanes_of(base), lanes_of(exponent));
+    const auto* known = llvm::dyn_cast<llvm::ConstantInt>(exponent);
+    state_ = {one(lanes), broadcast(builder_, base, lanes), nullptr, broadcast(builder_, builder_.getFalse(), lanes)};
+    if (known) {
+      state_[BitsLeft] = builder_.getInt(known->getValue().abs());
+      while (!llvm::cast<llvm::Constant>(state_[BitsLeft])->isNullValue()) step();
+    } else {
+      state_[BitsLeft] = apply(arithmetic, Op::Abs, Type::I64, {builder_.CreateFreeze(exponent)});
+      loop();
+    }
+  }
+
+  Value* value() {
+    Value* inverse = apply(arithmetic_, Op::Div, type_, {one(1), state_[Result]});
+    return select(builder_, builder_.CreateIsNeg(exponent_), inverse, state_[Result]);
+  }
+
+  Value* wrapped() const { return state_[Wrapped]; }
+
+ private:
+  enum Slot { Result, Square, BitsLeft, Wrapped, SlotCount };
+
+  Value* one(int lanes) const {
+    const Scalar value = is_exact(type_) ? Scalar::wrapped(type_, 1) : Scalar::rounded(type_, 1);
+    return constant(builder_.getContext(), value, lanes);
+  }
+
+  Value* product(Value* a, Value* b, Value* is_used) {
+    if (Value* mask = wraps(arithmetic_, Op::Mul, type_, {a, b})) {
+      state_[Wrapped] = builder_.CreateOr(state_[Wrapped], both(builder_, is_used, mask));
+    }
+    return apply(arithmetic_, Op::Mul, type_, {a, b});
+  }
+
+  void step() {
+    Value* is_set = builder_.CreateIsNotNull(builder_.CreateAnd(state_[BitsLeft], 1));
+    state_[Result] = select(builder_, is_set, product(state_[Result], state_[Square], is_set), state_[Result]);
+    state_[BitsLeft] = builder_.CreateLShr(state_[BitsLeft], 1);
+    state_[Square] = product(state_[Square], state_[Square], builder_.CreateIsNotNull(state_[BitsLeft]));
+  }
+
+  void loop() {
+    llvm::BasicBlock* before = builder_.GetInsertBlock();
+    auto* body = llvm::BasicBlock::Create(builder_.getContext(), "power", before->getParent());
+    auto* after = llvm::BasicBlock::Create(builder_.getContext(), "power.done", before->getParent());
+    builder_.CreateBr(body);
+    builder_.SetInsertPoint(body);
+    std::array<llvm::PHINode*, SlotCount> carried{};
+    for (int slot = 0; slot < SlotCount; ++slot) {
+      carried[slot] = builder_.CreatePHI(state_[slot]->getType(), 2);
+      carried[slot]->addIncoming(state_[slot], before);
+      state_[slot] = carried[slot];
+    }
+    step();
+    for (int slot = 0; slot < SlotCount; ++slot) carried[slot]->addIncoming(state_[slot], body);
+    builder_.CreateCondBr(any_lane(builder_, builder_.CreateIsNotNull(state_[BitsLeft])), body, after);
+    builder_.SetInsertPoint(after);
+  }
+
+  const Arithmetic& arithmetic_;
+  Builder& builder_;
+  Type type_;
+  Value* exponent_;
+  std::array<Value*, SlotCount> state_{};
+};
+
+Value* apply_galois(const Arithmetic& arithmetic, Op op, llvm::ArrayRef<Value*> operands) {
+  if (op == Op::Mul) return galois_product(arithmetic, operands[0], operands[1]);
+  if (op == Op::Div) return galois_quotient(arithmetic, operands[0], operands[1]);
+  if (op == Op::Neg) return operands[0];
+  return apply(arithmetic, op == Op::Add || op == Op::Sub ? Op::BitXor : op, Type::U8, operands);
+}
+
+}  // namespace
+
+Value* apply(const Arithmetic& arithmetic, Op op, Type from, Type to, llvm::ArrayRef<Value*> operands) {
+  Builder& builder = arithmetic.builder;
+  if (op == Op::Select) return select(builder, operands[0], operands[1], operands[2]);
+  if (op == Op::Convert) return convert(builder, from, to, operands[0]);
+  if (op == Op::Saturate) return saturate(builder, from, to, operands[0]);
+  if (op == Op::PowWhole) return Power(arithmetic, from, operands[0], operands[1]).value();
+  if (from == Type::Gf256) return apply_galois(arithmetic, op, operands);
+
+  const std::vector<Value*> values = with_same_lanes(builder, operands);
+  if (is_complex(from)) return apply_complex(arithmetic, op, from, values);
+  return is_float(from) ? apply_float(arithmetic, op, from, values) : apply_exact(builder, op, from, values);
+}
+
+Value* wraps(const Arithmetic& arithmetic, Op op, Type type, llvm::ArrayRef<Value*> operands) {
+  if (!is_integer(type)) return nullptr;
+  if (op == Op::PowWhole) return Power(arithmetic, type, operands[0], operands[1]).wrapped();
+  return exact_wraps(arithmetic.builder, op, type, with_same_lanes(arithmetic.builder, operands));
+}
+
+}  // namespace systole::lowering
