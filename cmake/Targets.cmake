@@ -3,6 +3,8 @@
 # Warnings are errors. Floats are never fused behind the source's back: the interpreter is an oracle for their bits.
 add_library(systole_options INTERFACE)
 target_compile_options(systole_options INTERFACE -Wall -Wextra -Werror -Wno-missing-field-initializers -ffp-contract=off)
+# Clang 19 warns of a deprecated call inside libstdc++ 12 wherever std::stable_sort is used.
+target_compile_options(systole_options INTERFACE $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 target_include_directories(systole_options INTERFACE ${PROJECT_SOURCE_DIR})
 target_link_libraries(systole_options INTERFACE fmt::fmt)
 

@@ -8,8 +8,8 @@ namespace systole::limits {
 
 // Source files
 constexpr size_t source_bytes = 1 << 20;
-constexpr int nesting = 256;
-constexpr int statement_tokens = 4096;
+constexpr size_t nesting = 256;
+constexpr int operators = 2000;                         ///< In one statement, or one entry of a table.
 constexpr int dimensions = 16;                          ///< Subscripts of a reference, and indices in scope at once.
 constexpr int64_t affine_magnitude = int64_t{1} << 40;  ///< Of a number in a subscript, range or guard.
 constexpr size_t errors_shown = 20;
