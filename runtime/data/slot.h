@@ -2,8 +2,10 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
+#include "runtime/error.h"
 #include "runtime/tensor.h"
 
 namespace systole {
@@ -20,6 +22,15 @@ struct Slot {
 
   /// The element at these offsets from the origin, as the program writes it: `A[2,1]`.
   std::string element(const std::vector<int64_t>& offsets) const;
+  /// The same for a row-major position. The first extent need not be known yet.
+  std::string element(int64_t position, const Shape& shape) const;
+
+  /// The shape that data takes in this slot: a row or a column serves as a vector, and one element as a scalar.
+  /// Throws an Error at `place` if the ranks differ otherwise.
+  Shape fit(const Shape& shape, const Place& place) const;
+
+  /// The error for a value that the slot's type can't hold.
+  Error misfit(std::string_view value, std::string_view element) const;
 };
 
 }  // namespace systole

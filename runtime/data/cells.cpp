@@ -1,0 +1,88 @@
+#include "runtime/data/cells.h"
+
+#include <csv.h>
+
+#include <algorithm>
+#include <array>
+
+namespace systole::data {
+namespace {
+
+/// The line up to a `#` that begins it or stands between blanks. A spreadsheet's `#N/A` is no comment.
+std::string_view without_comment(std::string_view line) {
+  const size_t mark = line.find('#');
+  if (mark == std::string_view::npos) return line;
+  const std::string_view comment = line.substr(mark);
+  if (is_missing_value(comment.substr(0, comment.find_first_of(",;\t ")))) return line;
+  const std::string_view before = line.substr(0, mark);
+  return before.empty() || is_blank(before.back()) ? before : line;
+}
+
+}  // namespace
+
+char separator_of(std::string_view line) {
+  line = trimmed(without_comment(line));
+  const auto has = [&](std::string_view text) { return line.find(text) != std::string_view::npos; };
+  // `1,2;` is rather a row of two than one number with a decimal comma.
+  if (has(";") && !(line.find(';') + 1 == line.size() && has(","))) return ';';
+  if (has("\t") && !has(",\t") && !has("\t,") && !has(" ")) return '\t';
+  if (has(",")) return ',';
+  return has("\t") ? '\t' : blanks;
+}
+
+bool is_missing_value(std::string_view cell) {
+  constexpr std::array<std::string_view, 17> marks{"#n/a",   "#div/0!", "#value!", "#ref!", "#name?", "#num!",
+                                                   "#null!", "#spill!", "#calc!",  "#nv",   "#error!", "n/a",
+                                                   "na",     "null",    "none",    "-",     "?"};
+  return std::ranges::count(marks, lower_case(cell)) > 0;
+}
+
+Cells::Cells() : parser_(std::make_unique<csv_parser>()) {
+  csv_init(parser_.get(), 0);
+  csv_set_blk_size(parser_.get(), size_t{1} << 16);
+}
+
+Cells::~Cells() { csv_free(parser_.get()); }
+
+void Cells::split(std::string_view line, char separator) {
+  separator_ = separator;
+  line = without_comment(line);
+  if (separator == blanks) {
+    split_words(line, cells_);
+    for (std::string_view& cell : cells_)
+      if (cell.size() > 2 && cell.front() == '"' && cell.back() == '"') cell = cell.substr(1, cell.size() - 2);
+  } else {
+    split_quoted(line);
+  }
+  for (end_ = cells_.size(); end_ > 0 && cells_[end_ - 1].empty();) --end_;
+  for (first_ = 0; first_ < end_ && cells_[first_].empty();) ++first_;
+}
+
+void Cells::split_quoted(std::string_view line) {
+  cells_.clear();
+  text_.clear();
+  text_.reserve(line.size());  // The cells are views of it, so it must not move as it grows.
+  const auto add = [](void* cell, size_t length, void* context) {
+    Cells& self = *static_cast<Cells*>(context);
+    self.text_.append(static_cast<const char*>(cell), length);
+    self.cells_.push_back(trimmed(std::string_view(self.text_).substr(self.text_.size() - length)));
+  };
+  csv_set_delim(parser_.get(), separator_);
+  if (csv_parse(parser_.get(), line.data(), line.size(), add, nullptr, this) != line.size()) throw std::bad_alloc();
+  csv_fini(parser_.get(), add, nullptr, this);
+}
+
+Place Cells::place(const Lines& lines, size_t column) const {
+  const std::string_view cell = (*this)[column];
+  if (separator_ == blanks && !cell.empty()) return lines.place(cell);
+  std::string_view rest = lines.line();
+  bool quoted = false;
+  for (size_t passed = 0; passed < column && !rest.empty(); rest.remove_prefix(1)) {
+    quoted ^= rest.front() == '"';
+    passed += !quoted && rest.front() == separator_;
+  }
+  const size_t at = rest.find(cell);
+  return lines.place(at == std::string_view::npos ? rest : rest.substr(at, cell.size()));
+}
+
+}  // namespace systole::data

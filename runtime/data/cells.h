@@ -1,0 +1,57 @@
+// Splits the lines of a CSV or TSV file into cells.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "runtime/data/text.h"
+
+struct csv_parser;
+
+namespace systole::data {
+
+/// Stands for any run of spaces and tabs.
+constexpr char blanks = ' ';
+
+/// The separator that one line of numbers suggests: `;`, a tab, `,` or `blanks`.
+char separator_of(std::string_view line);
+
+/// The cells of one line at a time, without quotes, outer blanks or a `#` comment.
+class Cells {
+ public:
+  Cells();
+  ~Cells();
+  Cells(const Cells&) = delete;
+  Cells& operator=(const Cells&) = delete;
+
+  void split(std::string_view line, char separator);
+
+  /// Past the last cell, an empty one.
+  std::string_view operator[](size_t column) const { return column < cells_.size() ? cells_[column] : ""; }
+  const std::vector<std::string_view>& all() const { return cells_; }
+
+  /// The first cell that isn't empty, and one past the last. They are equal for an empty row.
+  size_t first() const { return first_; }
+  size_t end() const { return end_; }
+  size_t width() const { return end_ - first_; }
+
+  /// Where the cell stands in the line that was split.
+  Place place(const Lines& lines, size_t column) const;
+
+ private:
+  void split_quoted(std::string_view line);
+
+  std::unique_ptr<csv_parser> parser_;
+  char separator_ = ',';
+  std::string text_;  ///< The cells that the parser gave, one after another.
+  std::vector<std::string_view> cells_;
+  size_t first_ = 0;
+  size_t end_ = 0;
+};
+
+/// Whether a cell holds what a spreadsheet or a statistics package writes for a missing value: `#N/A`, `NA`.
+bool is_missing_value(std::string_view cell);
+
+}  // namespace systole::data

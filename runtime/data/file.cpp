@@ -1,0 +1,84 @@
+#include "runtime/data/file.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstring>
+
+#include "runtime/limits.h"
+
+namespace systole::data {
+
+Error file_error(std::string_view action, const std::filesystem::path& path) {
+  std::string reason = std::strerror(errno);
+  reason[0] = static_cast<char>(std::tolower(reason[0]));
+  return Error(fmt::format("can't {} {}: {}", action, path.string(), reason));
+}
+
+File::File(const std::filesystem::path& path, int flags)
+    : name_(path.string()), descriptor_(::open(path.c_str(), flags | O_CLOEXEC, 0666)) {
+  if (descriptor_ < 0) throw file_error((flags & O_ACCMODE) == O_RDONLY ? "read" : "write", name_);
+}
+
+File::File(int descriptor, std::string name)
+    : name_(std::move(name)), descriptor_(::fcntl(descriptor, F_DUPFD_CLOEXEC, 0)) {
+  if (descriptor_ < 0) throw file_error("use", name_);
+}
+
+File::~File() { ::close(descriptor_); }
+
+std::optional<int64_t> File::size() const {
+  struct stat status {};
+  if (::fstat(descriptor_, &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
+  return status.st_size;
+}
+
+std::string File::read() {
+  const std::optional<int64_t> known_size = size();
+  std::string content;
+  std::array<char, 1 << 16> chunk{};
+    content.reserve(known_size.value_or(0));
+    while (const ssize_t count = ::read(descriptor_, chunk.data(), chunk.size())) {
+      if (count < 0) throw file_error("read", name_);
+      content.append(chunk.data(), count);
+      if (!known_size && content.size() > limits::piped_bytes)
+        throw Error(fmt::format("{} gives more than the limit of {} bytes", name_, limits::piped_bytes))
+            .help("a regular file may be of any size");
+    }
+  return content;
+}
+
+void File::read_at(int64_t offset, std::span<std::byte> bytes) const {
+  for (size_t done = 0; done < bytes.size();) {
+    const ssize_t count = ::pread(descriptor_, &bytes[done], bytes.size() - done, offset + done);
+    if (count < 0) throw file_error("read", name_);
+    if (count == 0) throw Error("the file ends too soon").at({.file = name_});
+    done += count;
+  }
+}
+
+void File::write(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = ::write(descriptor_, bytes.data(), bytes.size());
+    if (count < 0) throw file_error("write", name_);
+    bytes.remove_prefix(count);
+  }
+}
+
+void File::write_at(int64_t offset, std::span<const std::byte> bytes) {
+  for (size_t done = 0; done < bytes.size();) {
+    const ssize_t count = ::pwrite(descriptor_, &bytes[done], bytes.size() - done, offset + done);
+    if (count < 0) throw file_error("write", name_);
+    done += count;
+  }
+}
+
+void File::resize(int64_t size) {
+  if (::ftruncate(descriptor_, size) != 0) throw file_error("write", name_);
+}
+
+}  // namespace systole::data

@@ -1,0 +1,46 @@
+// An open file whose failures are Errors that name it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "runtime/error.h"
+
+namespace systole::data {
+
+/// `can't ACTION PATH:` and the system's words for `errno`.
+Error file_error(std::string_view action, const std::filesystem::path& path);
+
+class File {
+ public:
+  /// Takes the flags of open(2).
+  File(const std::filesystem::path& path, int flags);
+  /// Shares an open descriptor, such as standard input.
+  File(int descriptor, std::string name);
+  ~File();
+  File(const File&) = delete;
+  File& operator=(const File&) = delete;
+
+  const std::string& name() const { return name_; }
+  /// The size of a regular file; none for a pipe or a device.
+  std::optional<int64_t> size() const;
+
+  /// Everything up to the end.
+  std::string read();
+  void read_at(int64_t offset, std::span<std::byte> bytes) const;
+
+  void write(std::string_view bytes);
+  void write_at(int64_t offset, std::span<const std::byte> bytes);
+  void resize(int64_t size);
+
+ private:
+  std::string name_;
+  int descriptor_;
+};
+
+}  // namespace systole::data

@@ -1,0 +1,290 @@
+// CSV and TSV. The first row that holds only numbers fixes the separator and the width. What stands above it is a title
+// or a header, unless it could be a damaged row.
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "runtime/data/cells.h"
+#include "runtime/data/formats.h"
+#include "runtime/data/number.h"
+
+namespace systole::data {
+namespace {
+
+/// Begins the comment that gives the extents of data with more than two dimensions: `# shape: 2x3x4`.
+constexpr std::string_view shape_label = "# shape:";
+
+std::string with_decimal_point(std::string_view cell) {
+  std::string text(cell);
+  std::ranges::replace(text, ',', '.');
+  return text;
+}
+
+bool is_number(std::string_view cell) { return parse_number(with_decimal_point(cell), Type::F64).has_value(); }
+
+bool starts_like_number(std::string_view cell) {
+  const size_t digit = cell.find_first_not_of("+-.($ ");
+  return digit != std::string_view::npos && is_digit(cell[digit]);
+}
+
+/// Whether the mark at `at` could as well separate thousands, as in `4,000`.
+bool could_group(std::string_view cell, size_t at) {
+  const size_t sign = cell.starts_with('-');
+  return at > sign && at <= sign + 3 && cell[sign] != '0' && cell.size() == at + 4 &&
+         std::ranges::all_of(cell.substr(at + 1), is_digit);
+}
+
+/// What the cells have shown of one mark, the point or the comma.
+struct MarkUse {
+  std::optional<Place> first;
+  std::string example;
+  bool is_decimal = false;  ///< Some cell has it where it can't separate thousands.
+};
+
+class TableReader {
+ public:
+  TableReader(const Lines& lines, const Slot& slot) : lines_(lines), slot_(slot) {}
+
+  Tensor read(std::vector<Diagnostic>& warnings) {
+    find_first_row();
+    read_preamble();
+    const bool may_be_header = !has_header_ && counts_from_zero();
+    do {
+      cells_.split(lines_.line(), separator_);
+      if (cells_.width() > 0) read_row();
+    } while (lines_.next());
+    if (rows_ == 1 && margin_ > 0) throw empty_first_cell();
+    check_marks();
+    if (may_be_header && point_.first)
+      warnings.push_back({.severity = Diagnostic::Severity::Warning,
+                          .message = "this row is read as data, but may be column numbers written by pandas",
+                          .place = first_row_.place(),
+                          .helps = {"if it is a header, start the line with `#`"}});
+    return tensor_of(slot_.type, shape(), elements_);
+  }
+
+ private:
+  // The layout
+
+  /// Finds the first row of numbers or, failing that, the first row with a number in it, whose error will be named.
+  void find_first_row() {
+    std::optional<Lines> found;
+    for (Lines lines = lines_; lines.next();) {
+      cells_.split(lines.line(), separator_of(lines.line()));
+      const auto numbers = std::ranges::count_if(cells_.all(), is_number);
+      const bool only_numbers = numbers + std::ranges::count(cells_.all(), "") == std::ssize(cells_.all());
+      if (numbers > 0 && only_numbers) return take_first_row(lines);
+      if (!found && (numbers > 0 || starts_like_number(cells_[0]))) found = lines;
+    }
+    if (!found) throw Error("the file holds no numbers").at(lines_.file());
+    take_first_row(*found);
+  }
+
+  void take_first_row(const Lines& row) {
+    first_row_ = row;
+    separator_ = separator_of(row.line());
+    cells_.split(row.line(), separator_);
+    margin_ = cells_.first();
+    width_ = cells_.width();
+    cells_in_first_row_ = cells_.all().size();
+  }
+
+  /// Moves to the first row.
+  void read_preamble() {
+    std::optional<Lines> header;
+    while (lines_.next() && lines_.number() < first_row_.number()) {
+      if (lines_.line().starts_with(shape_label)) read_shape();
+      cells_.split(lines_.line(), separator_);
+      if (cells_.width() == 0) continue;
+      if (could_be_data()) reject_as_header();
+      header = lines_;
+    }
+    if (header) check_header(*header);
+    has_header_ = header.has_value();
+  }
+
+  bool could_be_data() const {
+    const auto any = [&](auto test) { return std::ranges::any_of(cells_.all(), test); };
+    if (cells_.width() == width_ && (any(is_number) || std::ranges::all_of(cells_.all(), starts_like_number) ||
+                                     std::ranges::all_of(cells_.all(), is_missing_value)))
+      return true;
+    const auto has_word = [](std::string_view cell) { return !is_number(cell) && std::ranges::any_of(cell, is_letter); };
+    const auto numbers = std::ranges::count_if(cells_.all(), is_number);
+    return 2 * numbers > std::ssize(cells_.all()) || (any(starts_like_number) && !any(has_word));
+  }
+
+  [[noreturn]] void reject_as_header() const {
+    size_t column = cells_.first();
+    while (column + 1 < cells_.end() && is_number(cells_[column])) ++column;
+    throw not_a_number(column).help("if this line is a title or a header, start it with `#`");
+  }
+
+  void check_header(const Lines& header) {
+    cells_.split(header.line(), separator_);
+    if (cells_.first() == margin_ + 1 && cells_.end() == margin_ + width_)
+      throw Error("the first column has no name, so it may hold row labels")
+          .at(cells_.place(header, margin_))
+          .help("remove that column (in pandas, write with index=False), or name it if it is data");
+    if (cells_.end() > margin_ + width_ && cells_in_first_row_ >= cells_.end()) {
+      cells_.split(first_row_.line(), separator_);
+      throw not_a_number(margin_ + width_);
+    }
+  }
+
+  void read_shape() {
+    Shape shape;
+    for (std::string_view rest = trimmed(lines_.line().substr(shape_label.size())); !rest.empty();) {
+      int64_t extent = 0;
+      rest.remove_prefix(std::from_chars(rest.data(), rest.data() + rest.size(), extent).ptr - rest.data());
+      if (extent <= 0) return;  // It is only a comment.
+      shape.push_back(extent);
+      if (rest.starts_with('x')) rest.remove_prefix(1);
+    }
+    if (shape.size() > 2) stated_shape_ = shape;
+  }
+
+  bool counts_from_zero() {
+    cells_.split(first_row_.line(), separator_);
+    for (size_t column = 0; column < width_; ++column)
+      if (cells_[column] != std::to_string(column)) return false;
+    return width_ > 1;
+  }
+
+  Shape shape() const {
+    const Shape table{rows_, static_cast<int64_t>(width_)};
+    if (stated_shape_.empty() && slot_.rank > 2)
+      throw Error(fmt::format("`{}` has {} dimensions, but a table has two", slot_.name, slot_.rank))
+          .at(lines_.file())
+          .help(fmt::format("begin the file with a line such as `{} 2x3x4`, or use a .npy file", shape_label));
+    if (stated_shape_.empty()) return slot_.fit(table, lines_.file());
+    double size = 1;
+    for (const int64_t extent : stated_shape_) size *= static_cast<double>(extent);
+    if (size != static_cast<double>(table[0] * table[1]))
+      throw Error(fmt::format("the shape is given as {}, but the table is {}", fmt::join(stated_shape_, "×"),
+                              fmt::join(table, "×")))
+          .at(lines_.file());
+    return slot_.fit(stated_shape_, lines_.file());
+  }
+
+  // The rows
+
+  void read_row() {
+    if (cells_.first() < margin_) throw empty_first_cell();
+    if (cells_.end() > margin_ + width_ || cells_.all().size() < margin_ + width_) throw ragged();
+    const size_t bytes = bytes_of(slot_.type);
+    const size_t start = elements_.size();
+    elements_.resize(start + width_ * bytes);
+    for (size_t at = 0; at < width_; ++at) {
+      const std::optional<Number> value = parse_cell(margin_ + at);
+      if (!value) throw not_a_number(margin_ + at);
+      if (!store(*value, slot_.type, reinterpret_cast<std::byte*>(&elements_[start + at * bytes])))
+        throw slot_.misfit(cells_[margin_ + at], element(at)).at(cells_.place(lines_, margin_ + at));
+    }
+    ++rows_;
+  }
+
+  std::optional<Number> parse_cell(size_t column) {
+    const std::string_view cell = cells_[column];
+    size_t mark = 0;
+    while (mark < cell.size() && cell[mark] != '.' && cell[mark] != ',') ++mark;
+    if (mark == cell.size()) {
+      has_unmarked_cell_ = true;
+      return parse_number(cell, slot_.type);
+    }
+    MarkUse& use = cell[mark] == ',' ? comma_ : point_;
+    if (!use.first) use = {cells_.place(lines_, column), excerpt(cell)};
+    use.is_decimal = use.is_decimal || !could_group(cell, mark);
+    // Between blanks, a comma is as likely to separate two numbers.
+    if (cell[mark] == '.' || separator_ == blanks) return parse_number(cell, slot_.type);
+    return parse_number(with_decimal_point(cell), slot_.type);
+  }
+
+  /// Commas are decimal between semicolons, and points elsewhere. The other mark has to prove that it is.
+  void check_marks() const {
+    if (point_.first && comma_.first)
+      throw Error(fmt::format("`{}` has a comma, but `{}` has a point", comma_.example, point_.example))
+          .at(*comma_.first)
+          .note("the point is here", point_.first)
+          .help("write the numbers without thousands separators, and with one kind of decimal mark");
+    const MarkUse& unusual = separator_ == ';' ? point_ : comma_;
+    if (unusual.first && !unusual.is_decimal && (has_unmarked_cell_ || separator_ != ';'))
+      throw Error(fmt::format("`{}` is ambiguous: its mark may be decimal or may separate thousands", unusual.example))
+          .at(*unusual.first)
+          .help("write the numbers without thousands separators, with decimal points and commas between them");
+  }
+
+  // Errors
+
+  std::string element(size_t column) const {
+    const auto position = static_cast<int64_t>(rows_ * width_ + column);
+    if (!stated_shape_.empty()) return slot_.element(position, stated_shape_);
+    return slot_.element(position, Shape(std::min(slot_.rank, 2), static_cast<int64_t>(width_)));
+  }
+
+  Error not_a_number(size_t column) const {
+    const std::string_view cell = cells_[column];
+    const Place place = cells_.place(lines_, column);
+    if (cell.empty() || is_missing_value(cell))
+      return Error(cell.empty() ? "empty cell" : fmt::format("`{}` marks a missing value", cell))
+          .at(place)
+          .help(is_exact(slot_.type) ? "write a number there" : "write a number there, or `nan`");
+    Error error = Error(fmt::format("`{}` isn't a number", excerpt(cell))).at(place);
+    if (!starts_like_number(cell)) return error;
+    return std::move(error).help("write numbers plainly, as in -1234.5: no units, brackets or thousands separators");
+  }
+
+  Error empty_first_cell() const {
+    return Error("empty cell")
+        .at(first_row_.place(first_row_.line().substr(0, 0)))
+        .help("write a number there; if this is a header above row labels, remove both (in pandas, write with "
+              "header=False, index=False)");
+  }
+
+  Error ragged() const {
+    const size_t count = cells_.end() - margin_;
+    return Error(fmt::format("this row has {} {}, but the first has {}", count, count == 1 ? "cell" : "cells", width_))
+        .at(lines_.place())
+        .note("the first row is here", first_row_.place());
+  }
+
+  Lines lines_;
+  const Slot& slot_;
+  Cells cells_;
+
+  Lines first_row_ = lines_;
+  char separator_ = ',';
+  size_t margin_ = 0;  ///< Empty columns to the left of the table.
+  size_t width_ = 0;
+  size_t cells_in_first_row_ = 0;  ///< Empty ones too.
+  bool has_header_ = false;
+  Shape stated_shape_;
+
+  MarkUse point_;
+  MarkUse comma_;
+  bool has_unmarked_cell_ = false;
+  int64_t rows_ = 0;
+  std::string elements_;
+};
+
+}  // namespace
+
+Tensor read_table(Lines lines, const Slot& slot, std::vector<Diagnostic>& warnings) {
+  return TableReader(lines, slot).read(warnings);
+}
+
+void write_table(std::ostream& out, const Tensor& tensor, char separator) {
+  const Shape& shape = tensor.shape();
+  if (shape.size() > 2) out << fmt::format("{} {}\n", shape_label, fmt::join(shape, "x"));
+  const int64_t width = shape.size() < 2 ? 1 : shape.back();
+  std::string row;
+  for (int64_t position = 0; position < tensor.size(); position += width) {
+    row.clear();
+    for (int64_t column = 0; column < width; ++column) row.append(to_string(tensor.get(position + column))) += separator;
+    row.back() = '\n';
+    out << row;
+  }
+}
+
+}  // namespace systole::data

@@ -1,0 +1,66 @@
+#include "runtime/data/temporary_path.h"
+
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <csignal>
+#include <cstdio>
+#include <vector>
+
+namespace systole::data {
+namespace {
+
+constexpr std::array fatal_signals{SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM, SIGXCPU, SIGXFSZ};
+
+struct Entry {
+  const char* path;
+  pid_t owner;  ///< A forked child leaves its parent's files alone.
+};
+
+// The handler reads `entries` only while `holds` is zero, and they change only while it isn't.
+std::vector<Entry> entries;
+std::atomic<int> holds = 0;
+std::atomic<int> held_signal = 0;
+
+void remove_all_and_end(int signal) {
+  if (holds > 0) {
+    held_signal = signal;
+    return;
+  }
+  // Newest first, so that a folder is empty by its turn.
+  for (size_t at = entries.size(); at-- > 0;)
+    if (entries[at].owner == ::getpid() && ::unlink(entries[at].path) != 0) ::rmdir(entries[at].path);
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+}
+
+void replace_handlers(void (*from)(int), void (*to)(int)) {
+  for (const int signal : fatal_signals) {
+    struct sigaction action {};
+    if (::sigaction(signal, nullptr, &action) == 0 && action.sa_handler == from) std::signal(signal, to);
+  }
+}
+
+}  // namespace
+
+TemporaryPath::TemporaryPath(std::filesystem::path path) : path_(std::move(path)) {
+  const Uninterrupted hold;
+  entries.push_back({path_.c_str(), ::getpid()});
+  replace_handlers(SIG_DFL, remove_all_and_end);
+}
+
+TemporaryPath::~TemporaryPath() {
+  const Uninterrupted hold;
+  if (!kept_) std::remove(path_.c_str());
+  std::erase_if(entries, [&](const Entry& entry) { return entry.path == path_.c_str(); });
+  if (entries.empty()) replace_handlers(remove_all_and_end, SIG_DFL);
+}
+
+Uninterrupted::Uninterrupted() { ++holds; }
+
+Uninterrupted::~Uninterrupted() {
+  if (--holds == 0 && held_signal != 0) std::raise(held_signal.exchange(0));
+}
+
+}  // namespace systole::data

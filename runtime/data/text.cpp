@@ -1,0 +1,76 @@
+#include "runtime/data/text.h"
+
+#include <algorithm>
+
+namespace systole::data {
+namespace {
+
+constexpr size_t longest_excerpt = 48;
+constexpr size_t longest_line_shown = 1 << 16;
+
+bool starts_character(char byte) { return (byte & 0xC0) != 0x80; }
+
+int characters_in(std::string_view text) {
+  return static_cast<int>(std::count_if(text.begin(), text.end(), starts_character));
+}
+
+}  // namespace
+
+std::string_view trimmed(std::string_view text) {
+  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower)
+    if (c >= 'A' && c <= 'Z') c += 'a' - 'A';
+  return lower;
+}
+
+void split_words(std::string_view text, std::vector<std::string_view>& words) {
+  words.clear();
+  for (size_t at = 0; at < text.size(); ++at) {
+    const size_t start = at;
+    while (at < text.size() && !is_blank(text[at])) ++at;
+    if (at > start) words.push_back(text.substr(start, at - start));
+  }
+}
+
+std::string excerpt(std::string_view text) {
+  std::string shown;
+  for (const char byte : text) {
+    if (shown.size() >= longest_excerpt && (starts_character(byte) || shown.size() > longest_excerpt + 3))
+      return shown + "...";
+    shown += static_cast<unsigned char>(byte) < ' ' || byte == '\x7F' ? ' ' : byte;
+  }
+  return shown;
+}
+
+Place place_in_line(std::string_view file, int number, std::string_view line, std::string_view part) {
+  return {.file = std::string(file),
+          .line = number,
+          .column = characters_in(line.substr(0, part.data() - line.data())) + 1,
+          .width = std::max(1, characters_in(part)),
+          .text = std::string(line.size() <= longest_line_shown ? line : "")};
+}
+
+Lines::Lines(std::string_view file, std::string_view text) : file_(file), rest_(text) {
+  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+  if (rest_.starts_with(byte_order_mark)) rest_.remove_prefix(byte_order_mark.size());
+}
+
+bool Lines::next() {
+  if (rest_.empty()) return false;
+  size_t length = 0;
+  while (length < rest_.size() && rest_[length] != '\n' && rest_[length] != '\r') ++length;
+  line_ = rest_.substr(0, length);
+  rest_.remove_prefix(length);
+  if (rest_.starts_with('\r')) rest_.remove_prefix(1);
+  if (rest_.starts_with('\n')) rest_.remove_prefix(1);
+  ++number_;
+  return true;
+}
+
+}  // namespace systole::data

@@ -1,0 +1,50 @@
+// The lines and words of a data file, with their places for messages.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "runtime/error.h"
+
+namespace systole::data {
+
+inline bool is_blank(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
+inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
+inline bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
+
+std::string_view trimmed(std::string_view text);
+std::string lower_case(std::string_view text);
+
+/// Replaces `words` by the runs of `text` between blanks.
+void split_words(std::string_view text, std::vector<std::string_view>& words);
+
+/// A file's text, made short and safe to show in a message.
+std::string excerpt(std::string_view text);
+
+/// The place of a view into a line.
+Place place_in_line(std::string_view file, int number, std::string_view line, std::string_view part);
+
+/// A cursor over text with any line ends, and with or without a byte-order mark. A copy remembers its line.
+class Lines {
+ public:
+  Lines(std::string_view file, std::string_view text);
+
+  /// Moves to the next line, if there is one.
+  bool next();
+  std::string_view line() const { return line_; }
+  int number() const { return number_; }
+
+  Place file() const { return {.file = std::string(file_)}; }
+  /// The place of the line, or of a view into it.
+  Place place() const { return place(trimmed(line_)); }
+  Place place(std::string_view part) const { return place_in_line(file_, number_, line_, part); }
+
+ private:
+  std::string_view file_;
+  std::string_view line_;
+  std::string_view rest_;
+  int number_ = 0;
+};
+
+}  // namespace systole::data

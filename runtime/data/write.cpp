@@ -1,0 +1,80 @@
+#include "runtime/data/write.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "runtime/data/formats.h"
+
+namespace systole {
+namespace {
+
+using data::Format;
+
+Format output_format(const std::filesystem::path& path, const Slot& slot) {
+  const auto refusal = [&](std::string_view reason) {
+    return Error(fmt::format("can't write `{}` to {}: {}", slot.name, path.string(), reason))
+        .help("end the name in .npy, .csv or .tsv, or for a matrix .mtx");
+  };
+  const Format format = data::format_named_by(path);
+  if (format == Format::Npy || format == Format::Csv || format == Format::Tsv) return format;
+  if (format == Format::MatrixMarket) {
+    if (slot.rank > 2) throw refusal(fmt::format("it has {} dimensions, and Matrix Market holds two", slot.rank));
+    return format;
+  }
+  if (format == Format::Fasta || format == Format::Bytes) {
+    if (!slot.is_byte_vector()) throw refusal("it isn't a vector of bytes");
+    return format;
+  }
+  if (slot.is_byte_vector() && (format == Format::Unknown || format == Format::Foreign)) return Format::Bytes;
+  if (!path.has_extension()) return Format::Csv;
+  if (data::lower_case(path.extension().string()) == ".txt") return Format::Tsv;
+  throw refusal(fmt::format("{} isn't a format that can be written", path.extension().string()));
+}
+
+template <typename Float>
+std::pair<int64_t, int64_t> count_nans(const Tensor& tensor) {
+  const auto* parts = reinterpret_cast<const Float*>(tensor.data());
+  const int64_t last_part = is_complex(tensor.type());
+  int64_t count = 0;
+  int64_t first = 0;
+  for (int64_t at = 0; at < tensor.size(); ++at, parts += last_part + 1)
+    if (std::isunordered(parts[0], parts[last_part]) && count++ == 0) first = at;
+  return {count, first};
+}
+
+}  // namespace
+
+void check_output(const std::filesystem::path& path, const Slot& slot) {
+  output_format(path, slot);
+  OutputFiles().stage(path);
+}
+
+void write_output(OutputFiles& files, const std::filesystem::path& path, const Slot& slot, const Tensor& tensor) {
+  const Format format = output_format(path, slot);
+  std::ostream& out = files.open(path);
+  if (format == Format::Npy)
+    data::write_npy(out, tensor);
+  else if (format == Format::MatrixMarket)
+    data::write_matrix_market(out, tensor);
+  else if (format == Format::Fasta)
+    data::write_fasta(out, slot, tensor);
+  else if (format == Format::Bytes)
+    out << data::bytes_in(tensor);
+  else
+    data::write_table(out, tensor, format == Format::Tsv ? '\t' : ',');
+}
+
+std::optional<Diagnostic> nan_warning(const Slot& slot, const Tensor& tensor) {
+  if (is_exact(tensor.type())) return std::nullopt;
+  const bool single = tensor.type() == Type::F32 || tensor.type() == Type::C64;
+  const auto [count, first] = single ? count_nans<float>(tensor) : count_nans<double>(tensor);
+  if (count == 0) return std::nullopt;
+  const std::string others =
+      count == 1 ? "" : fmt::format(", the first of {} among the {} elements of `{}`", count, tensor.size(), slot.name);
+  return Diagnostic{.severity = Diagnostic::Severity::Warning,
+                    .message = fmt::format("{} is NaN{}", slot.element(first, tensor.shape()), others),
+                    .notes = {{"a NaN comes from one in an input, or from an operation such as 0/0 or sqrt(-1)"}}};
+}
+
+}  // namespace systole
