@@ -19,6 +19,8 @@ add_subdirectory(mapping)
 add_subdirectory(backend)
 add_subdirectory(driver)
 
+include(cmake/Install.cmake)
+
 include(CTest)
 if(BUILD_TESTING)
   add_subdirectory(tests)

@@ -3,6 +3,7 @@ systole_library(driver
   flags.cpp
   help.cpp
   job.cpp
+  manual.cpp
   random_inputs.cpp
   sizes.cpp
   spelling.cpp
@@ -22,12 +23,12 @@ systole_library(driver
     $<TARGET_NAME_IF_EXISTS:systole_interpreter>
     $<TARGET_NAME_IF_EXISTS:systole_native>
   LLVM support)
+target_compile_definitions(systole_driver PUBLIC SYSTOLE_VERSION="${PROJECT_VERSION}")
 # The flags' parser is large and runs once: it isn't worth optimising.
 set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
 
 add_executable(systole main.cpp)
 target_link_libraries(systole PRIVATE systole_driver)
-target_compile_definitions(systole PRIVATE SYSTOLE_VERSION="${PROJECT_VERSION}")
 set_target_properties(systole PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 if(NOT TARGET systole_frontend OR NOT TARGET systole_native)
   target_link_options(systole PRIVATE LINKER:--unresolved-symbols=ignore-all)

@@ -21,7 +21,7 @@ struct Flag {
 
   bool is_positional() const { return !name.starts_with('-'); }
   bool is_switch() const { return !is_positional() && value.empty(); }
-  bool takes_path() const { return name == "FILE" || value.ends_with("PATH"); }
+  bool takes_path() const { return name == "FILE" || name.ends_with("PATH") || value.ends_with("PATH"); }
 };
 
 using Flags = std::vector<Flag>;

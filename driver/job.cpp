@@ -2,12 +2,14 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <llvm/Support/MemoryBuffer.h>
+
+#include <fstream>
 
 #include "driver/random_inputs.h"
 #include "driver/sizes.h"
 #include "driver/spelling.h"
 #include "driver/terminal.h"
+#include "runtime/data/file.h"
 #include "runtime/data/read.h"
 #include "runtime/data/write.h"
 #include "runtime/interrupt.h"
@@ -204,9 +206,12 @@ Slot slot_of(const Variable& variable) {
 }
 
 Source read_source(const std::string& path) {
-  const auto buffer = llvm::MemoryBuffer::getFileOrSTDIN(path);
-  if (!buffer) throw Error(fmt::format("can't read '{}': {}", path, buffer.getError().message()));
-  return {path == "-" ? "<stdin>" : path, (*buffer)->getBuffer().str()};
+  std::ifstream file(path == "-" ? "/dev/stdin" : path, std::ios::binary);
+  std::string text(limits::source_bytes + 1, '\0');
+  file.read(text.data(), std::ssize(text));
+  if (file.fail() && !file.eof()) throw data::file_error("read", path);
+  text.resize(file.gcount());
+  return {path == "-" ? "<stdin>" : path, text};
 }
 
 void execute(const Command& command, Arguments arguments, Workspace& workspace) {

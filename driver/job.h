@@ -80,7 +80,7 @@ class Job {
 /// How data files see a variable. Without sizes, a first subscript that depends on them counts as 1.
 Slot slot_of(const Variable& variable);
 
-/// Reads a source or schedule file. Throws an Error if it can't.
+/// Reads a file, or standard input for `-`, up to one byte past the limit on sources. Throws an Error if it can't.
 Source read_source(const std::string& path);
 
 /// Runs the command, and then puts its files in place.

@@ -16,17 +16,11 @@ namespace {
 /// Whoever read standard output has seen enough.
 class ClosedPipe : public std::exception {};
 
-std::string_view environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
-void on_interrupt(int signal) {
+void on_interrupt(int /*signal*/) {
   static std::atomic<int> unanswered = 0;
   unanswered = interrupt_requested.exchange(true) ? unanswered + 1 : 1;
-  if (unanswered < 3) return;
-  std::signal(signal, SIG_DFL);
-  std::raise(signal);
+  // On this signal, files that are half written are removed before the process ends.
+  if (unanswered == 3) std::raise(SIGTERM);
 }
 
 ExitStatus interrupted() {
@@ -40,6 +34,11 @@ ExitStatus mistake(const Error& error) {
 }
 
 }  // namespace
+
+std::string_view environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
 
 bool is_terminal(std::FILE* stream) { return isatty(fileno(stream)) != 0; }
 

@@ -11,6 +11,9 @@ namespace systole {
 
 enum class ExitStatus { Success = 0, Mistake = 1, Bug = 101, Interrupted = 130, ClosedPipe = 141 };
 
+/// The variable's value; empty if it isn't set.
+std::string_view environment(const char* name);
+
 bool is_terminal(std::FILE* stream);
 /// Whether to write colours: on a terminal that has them, unless NO_COLOR is set.
 bool wants_colour(std::FILE* stream);

@@ -18,5 +18,7 @@ constexpr unsigned long proof_operations = 20'000'000;  ///< Of isl, for all the
 // Commands
 constexpr int64_t size = int64_t{1} << 40;  ///< Of a param.
 constexpr int threads = 1024;
+constexpr int history_lines = 1000;
+constexpr size_t undo_steps = 100;
 
 }  // namespace systole::limits

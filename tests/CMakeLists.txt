@@ -12,4 +12,15 @@ function(systole_test name)
   add_test(NAME ${name} COMMAND ${name}_test --gtest_brief=1 WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endfunction()
 
+# Debian's own Python is the one that sees python3-numpy.
+find_program(SYSTOLE_PYTHON python3 HINTS /usr/bin REQUIRED)
+
+# systole_script_test(NAME SCRIPT ARGUMENTS...)
+# A Python script that drives the built program. It may import tests/driver/program.py.
+function(systole_script_test name script)
+  add_test(NAME ${name} COMMAND ${SYSTOLE_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${ARGN})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT
+    "SYSTOLE=$<TARGET_FILE:systole>;PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/driver;CXX=${CMAKE_CXX_COMPILER}")
+endfunction()
+
 add_subdirectory(runtime)

@@ -6,12 +6,15 @@
 #include "driver/command_line.h"
 #include "driver/commands/commands.h"
 #include "driver/job.h"
+#include "driver/manual.h"
 #include "driver/terminal.h"
 
 namespace systole {
 namespace {
 
 void help(Job& job) {
+  if (const auto format = job.arguments().text("--format"))
+    return print(format == "man" ? man_page(commands()) : bash_completion(commands()));
   std::vector<std::string> words = job.arguments().all("COMMAND");
   if (!words.empty()) {
     words.emplace_back("--help");
@@ -36,7 +39,8 @@ Command help_command() {
   return {.name = "help",
           .summary = "Lists the commands, or explains one",
           .examples = {"run"},
-          .flags = {{.name = "COMMAND", .help = "The command to explain", .repeats = true}},
+          .flags = {{.name = "COMMAND", .help = "The command to explain", .repeats = true},
+                    {"--format", "FORMAT", "Prints the man page, or completion for a shell", {"man", "bash"}}},
           .run = help};
 }
 
