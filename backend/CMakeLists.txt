@@ -1,1 +1,2 @@
 add_subdirectory(lowering)
+add_subdirectory(picture)
