@@ -1,2 +1,3 @@
+add_subdirectory(interpreter)
 add_subdirectory(lowering)
 add_subdirectory(picture)

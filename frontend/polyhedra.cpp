@@ -19,12 +19,6 @@ auto checked(Object* object) {
 
 isl::val to_val(int64_t value) { return isl::val(isl_context(), value); }
 
-int64_t to_integer(const isl::val& value) {
-  if (value.abs().gt(to_val(std::numeric_limits<int64_t>::max())))
-    throw std::overflow_error("a size or subscript is beyond 64 bits");
-  return value.num_si();
-}
-
 isl::space param_space(const System& system) {
   isl::space space = isl::space::unit(isl_context());
   for (const Param& param : system.params)
@@ -88,6 +82,12 @@ IslBudget::~IslBudget() {
   isl_ctx_reset_operations(isl_context().get());
   isl_ctx_reset_error(isl_context().get());
   isl_ctx_set_max_operations(isl_context().get(), outer_);
+}
+
+int64_t to_integer(const isl::val& value) {
+  if (value.abs().gt(to_val(std::numeric_limits<int64_t>::max())))
+    throw std::overflow_error("a size or subscript is beyond 64 bits");
+  return value.num_si();
 }
 
 std::string equation_tuple(size_t equation) { return "S" + std::to_string(equation); }

@@ -25,6 +25,9 @@ class IslBudget {
   unsigned long outer_;
 };
 
+/// Throws std::overflow_error if it is beyond 64 bits.
+int64_t to_integer(const isl::val& value);
+
 std::string equation_tuple(size_t equation);
 std::string variable_tuple(VariableId variable);
 /// The number in a tuple's name: 3 for `S3` or `V3`.

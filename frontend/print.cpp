@@ -194,9 +194,7 @@ class Printer {
   }
 
   std::string reduction(const Expr& node) const {
-    static const std::map<Op, std::string_view> names{{Op::Add, "sum"}, {Op::Mul, "prod"}, {Op::Min, "min"},
-                                                      {Op::Max, "max"}, {Op::And, "all"},  {Op::Or, "any"}};
-    return fmt::format("{}[{}{}]({})", names.at(node.op),
+    return fmt::format("{}[{}{}]({})", reduction_spelling_of(node.op),
                        listed(node.indices, ",", [&](IndexId id) { return index(id); }),
                        condition(node.guard, node.indices), operands(node));
   }
@@ -252,6 +250,11 @@ std::string to_string(const System& system) {
 }
 
 std::string_view spelling_of(Op op) { return spellings[static_cast<size_t>(op)].word; }
+
+std::string_view reduction_spelling_of(Op op) {
+  static const std::map<Op, std::string_view> words{{Op::Add, "sum"}, {Op::Mul, "prod"}, {Op::And, "all"}, {Op::Or, "any"}};
+  return words.contains(op) ? words.at(op) : spelling_of(op);
+}
 
 std::string element_name(std::string_view variable, std::span<const int64_t> subscripts) {
   return subscripted(variable, fmt::to_string(fmt::join(subscripts, ",")));

@@ -23,7 +23,7 @@ struct Node {
     Range,  ///< Operands: first and last.
   };
   /// What follows a reference's name.
-  enum class Bracket { None, Square, Round, Curly };
+  enum class Bracket { None, Square, Round, Curly, Underscore };
 
   Kind kind = Kind::Number;
   std::string text;

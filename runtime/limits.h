@@ -9,11 +9,17 @@ namespace systole::limits {
 // Source files
 constexpr size_t source_bytes = 1 << 20;
 constexpr size_t nesting = 256;
-constexpr int operators = 2000;                         ///< In one statement, or one entry of a table.
-constexpr int dimensions = 16;                          ///< Subscripts of a reference, and indices in scope at once.
+constexpr int operators = 2000;  ///< In one statement, or one entry of a table.
+constexpr int params = 32;
+constexpr size_t dimensions = 16;                       ///< Subscripts of a reference, and indices in scope at once.
 constexpr int64_t affine_magnitude = int64_t{1} << 40;  ///< Of a number in a subscript, range or guard.
 constexpr size_t errors_shown = 20;
 constexpr unsigned long proof_operations = 20'000'000;  ///< Of isl, for all the proofs of one system.
+constexpr int cycle_search_sizes = 64;  ///< Sizes at which a system with no order is searched for a cycle.
+constexpr int64_t cycle_search_edges = 100'000;
+
+// The interpreter
+constexpr int64_t interpreted_elements = 20'000'000;
 
 // Commands
 constexpr int64_t size = int64_t{1} << 40;  ///< Of a param.

@@ -1,0 +1,12 @@
+// The textbook's way of writing subscripts.
+#pragma once
+
+#include "frontend/syntax.h"
+
+namespace systole {
+
+/// Splits each reference such as `c_ij(k)` or `c_{i,j,k}` into the name `c` and its subscripts. A name that is
+/// declared, or is followed by `[` anywhere in the file, stays whole.
+syntax::File split_subscripts(const Source& source, syntax::File file);
+
+}  // namespace systole
