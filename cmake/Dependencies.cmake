@@ -1,6 +1,7 @@
 # Everything from outside the project. cmake/packages.txt names the Debian packages that provide it.
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
+find_library(CSV_LIBRARY csv REQUIRED)
 find_package(antlr4-runtime REQUIRED)
 find_program(ANTLR4_GENERATOR antlr4 REQUIRED)
 

@@ -3,4 +3,21 @@ systole_library(runtime
   memory.cpp
   tensor.cpp
   type.cpp
-  USES Threads::Threads)
+  data/cells.cpp
+  data/display.cpp
+  data/fasta.cpp
+  data/file.cpp
+  data/formats.cpp
+  data/literal.cpp
+  data/matrix_market.cpp
+  data/npy.cpp
+  data/npy_header.cpp
+  data/number.cpp
+  data/output_files.cpp
+  data/read.cpp
+  data/slot.cpp
+  data/table.cpp
+  data/temporary_path.cpp
+  data/text.cpp
+  data/write.cpp
+  USES Threads::Threads ${CSV_LIBRARY})

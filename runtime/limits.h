@@ -21,6 +21,11 @@ constexpr int64_t cycle_search_edges = 100'000;
 // The interpreter
 constexpr int64_t interpreted_elements = 20'000'000;
 
+// Data
+constexpr size_t piped_bytes = size_t{1} << 31;  ///< Of an input from a pipe or a device.
+constexpr int64_t elements_printed = 1000;       ///< A larger output is shortened on the terminal,
+constexpr int64_t ends_printed = 3;              ///< to this many elements at each end of each dimension.
+
 // Commands
 constexpr int64_t size = int64_t{1} << 40;  ///< Of a param.
 constexpr int threads = 1024;

@@ -31,7 +31,7 @@ char separator_of(std::string_view line) {
 }
 
 bool is_missing_value(std::string_view cell) {
-  constexpr std::array<std::string_view, 17> marks{"#n/a",   "#div/0!", "#value!", "#ref!", "#name?", "#num!",
+  constexpr std::array<std::string_view, 17> marks{"#n/a",   "#div/0!", "#value!", "#ref!", "#name?",  "#num!",
                                                    "#null!", "#spill!", "#calc!",  "#nv",   "#error!", "n/a",
                                                    "na",     "null",    "none",    "-",     "?"};
   return std::ranges::count(marks, lower_case(cell)) > 0;

@@ -28,7 +28,8 @@ std::vector<int64_t> shown(int64_t extent, int64_t ends) {
 std::string aligned(const std::vector<std::vector<std::string>>& rows) {
   std::vector<size_t> widths(rows.front().size());
   for (const auto& row : rows)
-    for (size_t column = 0; column < row.size(); ++column) widths[column] = std::max(widths[column], row[column].size());
+    for (size_t column = 0; column < row.size(); ++column)
+      widths[column] = std::max(widths[column], row[column].size());
   std::string text;
   for (const auto& row : rows) {
     for (size_t column = 0; column < row.size(); ++column) text += fmt::format("{:>{}} ", row[column], widths[column]);

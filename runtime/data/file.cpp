@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -9,9 +10,21 @@
 #include <cerrno>
 #include <cstring>
 
+#include "runtime/interrupt.h"
 #include "runtime/limits.h"
 
 namespace systole::data {
+namespace {
+
+/// Unlike read(2), poll(2) isn't restarted after a signal, so Ctrl-C ends a wait for a terminal or a pipe.
+ssize_t read_some(int descriptor, std::span<char> buffer) {
+  pollfd input{.fd = descriptor, .events = POLLIN};
+  do check_interrupt();
+  while (::poll(&input, 1, -1) < 0 && errno == EINTR);
+  return ::read(descriptor, buffer.data(), buffer.size());
+}
+
+}  // namespace
 
 Error file_error(std::string_view action, const std::filesystem::path& path) {
   std::string reason = std::strerror(errno);
@@ -32,7 +45,7 @@ File::File(int descriptor, std::string name)
 File::~File() { ::close(descriptor_); }
 
 std::optional<int64_t> File::size() const {
-  struct stat status {};
+  struct stat status{};
   if (::fstat(descriptor_, &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
   return status.st_size;
 }
@@ -41,14 +54,14 @@ std::string File::read() {
   const std::optional<int64_t> known_size = size();
   std::string content;
   std::array<char, 1 << 16> chunk{};
-    content.reserve(known_size.value_or(0));
-    while (const ssize_t count = ::read(descriptor_, chunk.data(), chunk.size())) {
-      if (count < 0) throw file_error("read", name_);
-      content.append(chunk.data(), count);
-      if (!known_size && content.size() > limits::piped_bytes)
-        throw Error(fmt::format("{} gives more than the limit of {} bytes", name_, limits::piped_bytes))
-            .help("a regular file may be of any size");
-    }
+  content.reserve(known_size.value_or(0));
+  while (const ssize_t count = read_some(descriptor_, chunk)) {
+    if (count < 0) throw file_error("read", name_);
+    content.append(chunk.data(), count);
+    if (!known_size && content.size() > limits::piped_bytes)
+      throw Error(fmt::format("{} gives more than the limit of {} bytes", name_, limits::piped_bytes))
+          .help("a regular file may be of any size");
+  }
   return content;
 }
 

@@ -30,6 +30,8 @@ Tensor tensor_of(Type type, Shape shape, std::string_view elements) {
   return tensor;
 }
 
-std::string_view bytes_in(const Tensor& tensor) { return {reinterpret_cast<const char*>(tensor.data()), tensor.bytes()}; }
+std::string_view bytes_in(const Tensor& tensor) {
+  return {reinterpret_cast<const char*>(tensor.data()), tensor.bytes()};
+}
 
 }  // namespace systole::data

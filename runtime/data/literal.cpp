@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <charconv>
+#include <utility>
 
 #include "runtime/data/formats.h"
 #include "runtime/data/number.h"

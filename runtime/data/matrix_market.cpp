@@ -7,6 +7,7 @@
 
 #include "runtime/data/formats.h"
 #include "runtime/data/number.h"
+#include "runtime/memory.h"
 
 namespace systole::data {
 namespace {
@@ -18,6 +19,8 @@ class MatrixMarketReader {
   Tensor read() {
     read_banner();
     read_sizes();
+    require_memory(static_cast<double>(rows_ * columns_) * bytes_of(slot_.type),
+                   fmt::format("the {}×{} elements of {}", rows_, columns_, lines_.file().file));
     Tensor tensor(slot_.type, slot_.fit({rows_, columns_}, lines_.file()));
     if (is_coordinate_)
       read_coordinates(tensor);
@@ -57,7 +60,8 @@ class MatrixMarketReader {
   void read_sizes() {
     if (!next_entry()) throw Error("the file is truncated: it ends before its sizes").at(lines_.file());
     if (words_.size() != (is_coordinate_ ? 3 : 2))
-      throw Error(fmt::format("expected the numbers of rows{}", is_coordinate_ ? ", columns and entries" : " and columns"))
+      throw Error(
+          fmt::format("expected the numbers of rows{}", is_coordinate_ ? ", columns and entries" : " and columns"))
           .at(lines_.place());
     rows_ = whole_number(0, "the number of rows", 0, INT32_MAX);
     columns_ = whole_number(1, "the number of columns", 0, INT32_MAX);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 #include <numeric>
+#include <utility>
 
 #include "runtime/data/file.h"
 #include "runtime/data/formats.h"

@@ -72,7 +72,8 @@ class HeaderReader {
   void read_encoding() {
     std::string_view code = after("descr");
     if (code.starts_with('['))
-      throw error("the array holds records, not numbers").help("save one field of it: numpy.save(path, array['field'])");
+      throw error("the array holds records, not numbers")
+          .help("save one field of it: numpy.save(path, array['field'])");
     if (!code.starts_with('\'')) throw damaged("descr");
     code = code.substr(1, code.find('\'', 1) - 1);
     header_.big_endian = code.starts_with('>');

@@ -14,6 +14,7 @@
 
 #include "runtime/data/file.h"
 #include "runtime/data/temporary_path.h"
+#include "runtime/interrupt.h"
 
 namespace systole {
 namespace {
@@ -40,6 +41,7 @@ class CheckedBuffer : public std::filebuf {
   }
 
   std::streamsize xsputn(const char* bytes, std::streamsize count) override {
+    check_interrupt();
     if (std::filebuf::xsputn(bytes, count) != count) throw file_error("write", name_);
     return count;
   }
@@ -66,7 +68,7 @@ fs::path destination_of(const fs::path& path) {
 /// Standard output or error, if the file is open as one of them: `/dev/stdout` may lead to a file being appended to.
 std::optional<int> descriptor_of(const struct stat& file) {
   for (const int descriptor : {STDOUT_FILENO, STDERR_FILENO}) {
-    struct stat stream {};
+    struct stat stream{};
     if (::fstat(descriptor, &stream) == 0 && stream.st_dev == file.st_dev && stream.st_ino == file.st_ino)
       return descriptor;
   }
@@ -84,7 +86,8 @@ class Output {
     std::error_code error;
     const fs::path folder = is_stream() ? fs::temp_directory_path(error) : destination_.parent_path();
     staged_.emplace(hidden_name_in(folder));
-    const int created = ::open(staged().c_str(), O_WRONLY | O_CREAT | O_EXCL, is_stream() ? 0600 : mode_.value_or(0666));
+    const int created =
+        ::open(staged().c_str(), O_WRONLY | O_CREAT | O_EXCL, is_stream() ? 0600 : mode_.value_or(0666));
     if (created < 0) throw file_error("write", is_stream() ? staged() : name_);
     ::close(created);
   }
@@ -134,7 +137,7 @@ class Output {
  private:
   void examine(const fs::path& path) {
     if (path.empty()) throw Error("the path of an output is empty");
-    struct stat status {};
+    struct stat status{};
     if (::stat(path.c_str(), &status) != 0) {
       if (errno != ENOENT) throw file_error("write", path);
       destination_ = destination_of(path);
@@ -221,6 +224,7 @@ void OutputFiles::make_folder(const fs::path& path) {
 
 void OutputFiles::commit() {
   for (Output& output : state_->outputs) output.close();
+  check_interrupt();
   // Streams go first: they are the likeliest to fail, and can't be taken back.
   for (const Output& output : state_->outputs)
     if (output.is_stream()) output.copy_to_stream();

@@ -19,8 +19,11 @@ namespace {
 using namespace std::string_view_literals;
 
 bool looks_compressed(std::string_view content) {
-  // gzip, bzip2 (after its block size), xz, Zstandard and zip.
-  constexpr std::array signatures{"\x1F\x8B\x08"sv, "\xFD" "7zXZ\0"sv, "\x28\xB5\x2F\xFD"sv, "PK\x03\x04"sv};
+  // gzip, xz, Zstandard and zip; that of bzip2 has a block size in its middle.
+  constexpr std::array signatures{"\x1F\x8B\x08"sv,
+                                  "\xFD"
+                                  "7zXZ\0"sv,
+                                  "\x28\xB5\x2F\xFD"sv, "PK\x03\x04"sv};
   return (content.starts_with("BZh") && content.substr(0, 10).ends_with("1AY&SY")) ||
          std::ranges::any_of(signatures, [&](std::string_view start) { return content.starts_with(start); });
 }

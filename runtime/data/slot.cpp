@@ -50,8 +50,8 @@ Shape Slot::fit(const Shape& shape, const Place& place) const {
     return long_extents;
   }
   const std::string size = shape.empty() ? "" : fmt::format(" of {} elements", fmt::join(shape, "×"));
-  Error error =
-      Error(fmt::format("`{}` is {}, but the data is {}{}", name, kind_of(rank), kind_of(shape.size()), size)).at(place);
+  Error error = Error(fmt::format("`{}` is {}, but the data is {}{}", name, kind_of(rank), kind_of(shape.size()), size))
+                    .at(place);
   if (rank == 2 && shape.size() < 2) throw std::move(error).help("a row is written [[1,2]], and a column [[1],[2]]");
   throw std::move(error);
 }

@@ -110,7 +110,9 @@ class TableReader {
     if (cells_.width() == width_ && (any(is_number) || std::ranges::all_of(cells_.all(), starts_like_number) ||
                                      std::ranges::all_of(cells_.all(), is_missing_value)))
       return true;
-    const auto has_word = [](std::string_view cell) { return !is_number(cell) && std::ranges::any_of(cell, is_letter); };
+    const auto has_word = [](std::string_view cell) {
+      return !is_number(cell) && std::ranges::any_of(cell, is_letter);
+    };
     const auto numbers = std::ranges::count_if(cells_.all(), is_number);
     return 2 * numbers > std::ssize(cells_.all()) || (any(starts_like_number) && !any(has_word));
   }
@@ -238,8 +240,9 @@ class TableReader {
   Error empty_first_cell() const {
     return Error("empty cell")
         .at(first_row_.place(first_row_.line().substr(0, 0)))
-        .help("write a number there; if this is a header above row labels, remove both (in pandas, write with "
-              "header=False, index=False)");
+        .help(
+            "write a number there; if this is a header above row labels, remove both (in pandas, write with "
+            "header=False, index=False)");
   }
 
   Error ragged() const {
@@ -281,7 +284,8 @@ void write_table(std::ostream& out, const Tensor& tensor, char separator) {
   std::string row;
   for (int64_t position = 0; position < tensor.size(); position += width) {
     row.clear();
-    for (int64_t column = 0; column < width; ++column) row.append(to_string(tensor.get(position + column))) += separator;
+    for (int64_t column = 0; column < width; ++column)
+      row.append(to_string(tensor.get(position + column))) += separator;
     row.back() = '\n';
     out << row;
   }

@@ -23,7 +23,7 @@ std::vector<Entry> entries;
 std::atomic<int> holds = 0;
 std::atomic<int> held_signal = 0;
 
-void remove_all_and_end(int signal) {
+void end_by_signal(int signal) {
   if (holds > 0) {
     held_signal = signal;
     return;
@@ -37,7 +37,7 @@ void remove_all_and_end(int signal) {
 
 void replace_handlers(void (*from)(int), void (*to)(int)) {
   for (const int signal : fatal_signals) {
-    struct sigaction action {};
+    struct sigaction action{};
     if (::sigaction(signal, nullptr, &action) == 0 && action.sa_handler == from) std::signal(signal, to);
   }
 }
@@ -47,20 +47,20 @@ void replace_handlers(void (*from)(int), void (*to)(int)) {
 TemporaryPath::TemporaryPath(std::filesystem::path path) : path_(std::move(path)) {
   const Uninterrupted hold;
   entries.push_back({path_.c_str(), ::getpid()});
-  replace_handlers(SIG_DFL, remove_all_and_end);
+  replace_handlers(SIG_DFL, end_by_signal);
 }
 
 TemporaryPath::~TemporaryPath() {
   const Uninterrupted hold;
   if (!kept_) std::remove(path_.c_str());
   std::erase_if(entries, [&](const Entry& entry) { return entry.path == path_.c_str(); });
-  if (entries.empty()) replace_handlers(remove_all_and_end, SIG_DFL);
+  if (entries.empty()) replace_handlers(end_by_signal, SIG_DFL);
 }
 
 Uninterrupted::Uninterrupted() { ++holds; }
 
 Uninterrupted::~Uninterrupted() {
-  if (--holds == 0 && held_signal != 0) std::raise(held_signal.exchange(0));
+  if (--holds == 0 && held_signal != 0) end_by_signal(held_signal);
 }
 
 }  // namespace systole::data

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "runtime/interrupt.h"
+
 namespace systole::data {
 namespace {
 
@@ -63,6 +65,7 @@ Lines::Lines(std::string_view file, std::string_view text) : file_(file), rest_(
 
 bool Lines::next() {
   if (rest_.empty()) return false;
+  check_interrupt();
   size_t length = 0;
   while (length < rest_.size() && rest_[length] != '\n' && rest_[length] != '\r') ++length;
   line_ = rest_.substr(0, length);
