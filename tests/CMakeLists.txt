@@ -23,4 +23,7 @@ function(systole_script_test name script)
     "SYSTOLE=$<TARGET_FILE:systole>;PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/driver;CXX=${CMAKE_CXX_COMPILER}")
 endfunction()
 
+systole_script_test(programs programs/programs_test.py)
+
+add_subdirectory(frontend)
 add_subdirectory(runtime)

@@ -1,0 +1,6 @@
+systole_test(frontend
+  affine_test.cpp
+  analyze_test.cpp
+  interpreter_test.cpp
+  text_test.cpp
+  USES systole_interpreter GTest::gmock)

@@ -1,0 +1,41 @@
+#include <gtest/gtest.h>
+
+#include "frontend/frontend.h"
+#include "frontend/polyhedra.h"
+#include "frontend/print.h"
+
+namespace systole {
+namespace {
+
+const Source textbook{"textbook.sys", "c_ij(0)=0\nc_ij(k)=c_ij(k-1)+a_ik·b_kj\n"};
+
+TEST(Analyze, SpellsOutWhatTheTextbookLeavesOut) {
+  EXPECT_EQ(to_string(analyze(textbook)),
+            "param Ni, Nj, Nk if Ni >= 1, Nj >= 1, Nk >= 1\n"
+            "index i in 1..Ni\nindex j in 1..Nj\nindex k in 1..Nk\n"
+            "var c : f64\ninput a[1..Ni, 1..Nk] : f64\ninput b[1..Nk, 1..Nj] : f64\noutput c[1..Ni, 1..Nj] : f64\n"
+            "c[i,j,0] = 0\nc[i,j,k] = c[i,j,k-1] + a[i,k] * b[k,j]\nc[i,j] = c[i,j,Nk]\n");
+}
+
+TEST(Analyze, OrdersTheInterfaceByFirstAppearance) {
+  const System system = analyze({"order.sys", "y[i] = b[i] + a\nindex i in 1..n\ninput a, b[i]\nparam m, n\noutput y[i]"});
+  EXPECT_EQ(system.params[0].name, "n");
+  EXPECT_EQ(system.variables[system.inputs()[0]].name, "b");
+}
+
+TEST(Analyze, FindsTheDependences) {
+  const isl::union_map expected(isl_context(),
+                                "[Ni, Nj, Nk] -> { S0[i, j] -> S1[i, j, 1] : 0 < i <= Ni and 0 < j <= Nj and Nk > 0;"
+                                "S1[i, j, k] -> S1[i, j, k + 1] : 0 < i <= Ni and 0 < j <= Nj and 0 < k < Nk;"
+                                "S1[i, j, Nk] -> S2[i, j] : 0 < i <= Ni and 0 < j <= Nj and Nk > 0 }");
+  EXPECT_TRUE(dependences_of(analyze(textbook)).is_equal(expected));
+}
+
+TEST(Analyze, MakesAnOutputOfAnyVariable) {
+  const System system = with_output(analyze(textbook), 0, {2, 3, 4});
+  EXPECT_EQ(system.variables[0].role, Variable::Role::Output);
+  EXPECT_EQ(system.variables[0].shape({2, 3, 4}), (Shape{2, 3, 5}));
+}
+
+}  // namespace
+}  // namespace systole
