@@ -56,7 +56,7 @@ class LiteralReader {
   }
 
   /// Reads a number or a list, and returns its shape.
-  Shape read_item(int depth) {
+  Shape read_item(size_t depth) {
     if (accept('[')) return read_list(depth + 1);
     const std::string_view word = rest_.substr(0, rest_.find_first_of(",[]"));
     if (word.empty()) throw expected("a number");
@@ -65,7 +65,7 @@ class LiteralReader {
     return {};
   }
 
-  Shape read_list(int depth) {
+  Shape read_list(size_t depth) {
     if (depth > limits::dimensions) throw expected(fmt::format("lists nested at most {} deep", limits::dimensions));
     Shape shape;
     int64_t count = 0;
