@@ -1,3 +1,5 @@
 add_subdirectory(interpreter)
 add_subdirectory(lowering)
 add_subdirectory(picture)
+add_subdirectory(jit)
+add_subdirectory(native)

@@ -21,3 +21,6 @@ systole_library(runtime
   data/text.cpp
   data/write.cpp
   USES Threads::Threads ${CSV_LIBRARY})
+  native/job.cpp
+  native/thread_pool.cpp
+  USES Threads::Threads)

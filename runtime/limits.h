@@ -26,6 +26,9 @@ constexpr size_t piped_bytes = size_t{1} << 31;  ///< Of an input from a pipe or
 constexpr int64_t elements_printed = 1000;       ///< A larger output is shortened on the terminal,
 constexpr int64_t ends_printed = 3;              ///< to this many elements at each end of each dimension.
 
+// Native code
+constexpr unsigned long native_operations = 20'000'000;  ///< Of isl, to order one group or fold one variable.
+
 // Commands
 constexpr int64_t size = int64_t{1} << 40;  ///< Of a param.
 constexpr int threads = 1024;

@@ -29,6 +29,7 @@ class Emitter {
 
   lowering::Builder& builder() const { return arithmetic_.builder; }
   llvm::LLVMContext& context() const { return builder().getContext(); }
+  llvm::Function& function() const { return *builder().GetInsertBlock()->getParent(); }
   const lowering::Arithmetic& arithmetic() const { return arithmetic_; }
   const Plan& plan() const { return plan_; }
   const System& system() const { return plan_.system; }
@@ -59,6 +60,8 @@ class Emitter {
   Value* scratch(size_t which, Value* worker = nullptr);
   /// An alloca in the entry block of the function being written, which the optimiser turns into a register.
   llvm::AllocaInst* local(llvm::Type* type, Value* initial = nullptr);
+  /// The address of an array on the stack that holds the values.
+  Value* local_array(llvm::Type* element, llvm::ArrayRef<Value*> values);
 
   // Control. A body may add blocks, and leaves the builder where its code ends.
 
@@ -69,6 +72,8 @@ class Emitter {
   Values loop(Value* begin, Value* end, Value* step, const Values& initial,
               const std::function<Values(Value* i, const Values& carried)>& body);
   void when(Value* condition, const std::function<void()>& then, const std::function<void()>& otherwise = {});
+  /// The same for a condition that is almost never true.
+  void rarely(Value* condition, const std::function<void()>& then);
   /// Puts the body in a function of its own, so that its registers are allocated apart. It may use any value that is
   /// in scope here, but none of its own values may be used after it.
   void outline(const std::string& name, const std::function<void()>& body);
@@ -95,14 +100,27 @@ class Emitter {
   /// Fails the job if the mask selects any lane, for Leaves::lookup_failed. The code goes on. The host finds the
   /// element at fault by running the general shape.
   void fail_if(Value* mask);
-  /// Calls a function of runtime/job.h with the job and then the arguments.
+  /// Calls a function of runtime/native/job.h with the job and then the arguments.
   Value* call_runtime(const char* name, llvm::Type* result, Values arguments);
 
+  /// Ends the current function, and tells LLVM that what it reaches through different arguments never overlaps.
+  void finish();
+
  private:
+  llvm::BasicBlock* block(const char* name);
+  void leave_if(Value* condition);
+  /// A TaskFunction with that body, and its closure.
+  std::pair<llvm::Function*, Value*> make_task(const std::string& name,
+                                               const std::function<void(Value* task, Value* worker)>& body);
+
   lowering::Arithmetic arithmetic_;
   const Plan& plan_;
   Frame frame_;
 };
+
+/// Adds an internal function for the target to the module, and moves the builder to its entry.
+llvm::Function* start_function(const lowering::Arithmetic& arithmetic, llvm::Module& module, const std::string& name,
+                               llvm::Type* result, llvm::ArrayRef<llvm::Type*> parameters);
 
 /// A point of the index space, where everything is read from its home. A shape derives from it to supply the values
 /// that it holds elsewhere.

@@ -33,6 +33,9 @@ struct Axis {
   Piecewise first;    ///< The value of that subscript at position 0.
   Piecewise extent;
   bool wraps = false;  ///< The extent is a constant power of two, and the position is the subscript modulo it.
+
+  /// From the least to the greatest value of that subscript among the elements.
+  static Axis spanning(const isl::set& elements, int subscript);
 };
 
 /// Row-major: the last axis is contiguous. A subscript with no axis doesn't change the address.
@@ -44,6 +47,8 @@ struct Layout {
   /// A small layout for `elements`, { V[element] }, in which no pair in `conflicts`, { V[element] -> V[element] },
   /// shares a place.
   static Layout folded(const isl::set& elements, const isl::map& conflicts);
+  /// One in which every element has a place of its own, and no axis wraps.
+  static Layout distinct(const isl::set& elements);
 
   bool has_axis(int subscript) const;
   /// Whether elements that differ by one in this subscript alone are neighbours in memory.

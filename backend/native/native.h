@@ -34,8 +34,9 @@ struct Explanation {
 std::string to_string(const Explanation& explanation);
 
 struct RunOptions {
-  int threads = 0;                               ///< The most to use; 0 for `SYSTOLE_THREADS`, else all cores.
-  const std::atomic<bool>* interrupt = nullptr;  ///< Once it is set, as by a signal handler, the run ends in an Error.
+  int threads = 0;  ///< The most to use; 0 for `SYSTOLE_THREADS`, else all cores.
+  const std::atomic<bool>* interrupt =
+      nullptr;  ///< Once it is set, as by a signal handler, the run throws Interrupted.
 };
 
 struct RunResult {

@@ -15,6 +15,9 @@ using Visit = std::function<void(const isl::id& tuple, const Values& point)>;
 void scan(Emitter& emitter, const isl::union_map& order, const Visit& visit,
           const std::map<std::string, Value*>& outer = {});
 
+/// A name for such a param, which may be any text. One that starts with `#` and a letter is free.
+isl::id id_named(const std::string& name);
+
 /// In lexicographic order.
 void scan(Emitter& emitter, const isl::set& points, const Visit& visit);
 

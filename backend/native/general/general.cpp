@@ -1,0 +1,224 @@
+#include "backend/native/general/general.h"
+
+#include "backend/jit/jit.h"
+#include "backend/native/general/order.h"
+#include "backend/native/scan.h"
+#include "frontend/polyhedra.h"
+#include "frontend/print.h"
+#include "runtime/native/job.h"
+
+namespace systole::native {
+namespace {
+
+/// More tasks than threads even out a triangular domain.
+constexpr int64_t tasks_per_thread = 8;
+
+struct Checks {
+  bool name_failures = false;
+  bool overflow = false;
+};
+
+/// A variable that lives in scratch memory.
+struct Temporary {
+  size_t scratch;
+  Layout layout;
+};
+
+/// A small layout, with the subscript of the innermost loop contiguous.
+Layout fold(const Statements& statements, const Order& order, VariableId variable) {
+  const isl::set elements = defined_elements(statements.system, variable);
+  Layout layout;
+  try {
+    const IslBudget budget(limits::native_operations);
+    layout = Layout::folded(elements, conflicts_of(statements, order, variable));
+  } catch (const isl::exception&) {
+    layout = Layout::distinct(elements);
+  }
+  const auto innermost = order.innermost.find(variable);
+  std::ranges::stable_sort(layout.axes, {}, [&](const Axis& axis) {
+    return std::pair(innermost != order.innermost.end() && axis.subscript == innermost->second, !axis.wraps);
+  });
+  return layout;
+}
+
+class GeneralKernel final : public Kernel {
+ public:
+  GeneralKernel(const Request& request, Checks checks)
+      : statements_(make_statements(request.plan, request.group)),
+        order_(find_order(statements_, request.plan)),
+        checks_(checks) {
+    if (checks.name_failures) order_.parallel.reset();
+    for (const VariableId variable : request.group.variables) {
+      if (statements_.homes[variable] >= 0) continue;
+      temporaries_.emplace(variable, Temporary{temporaries_.size(), fold(statements_, order_, variable)});
+    }
+  }
+
+  std::vector<std::string> explain() const override {
+    std::vector<std::string> lines{"loops from isl's scheduler, vectorised by LLVM where it can"};
+    for (const auto& [variable, temporary] : temporaries_) {
+      lines.push_back(fmt::format("storage: {} of {}", describe(temporary.layout), system().variables[variable].name));
+    }
+    lines.emplace_back(order_.parallel         ? "threads: share a loop that carries no dependence"
+                       : checks_.name_failures ? "threads: one, so that the first failure is found"
+                                               : "threads: one, as every loop carries a dependence");
+    return lines;
+  }
+
+  std::vector<Scratch> scratch() const override {
+    std::vector<Scratch> scratch;
+    scratch.reserve(temporaries_.size());
+    for (const auto& [variable, temporary] : temporaries_) {
+      scratch.push_back(
+          {bytes_of(system().variables[variable].type), temporary.layout.extents(), order_.parallel.has_value()});
+    }
+    return scratch;
+  }
+
+  void emit(Emitter& emitter) const override {
+    if (order_.parallel) {
+      emit_shared(emitter, *order_.parallel);
+    } else {
+      emit_loops(emitter, order_.time, nullptr, {});
+    }
+  }
+
+ private:
+  /// One run of a statement.
+  class Instance final : public Point {
+   public:
+    Instance(const GeneralKernel& kernel, Emitter& emitter, const Equation& statement, const Values& point,
+             Value* worker)
+        : Point(emitter), kernel_(kernel), statement_(statement), worker_(worker) {
+      for (size_t at = 0; at < point.size(); ++at) indices[statement.indices[at]] = point[at];
+    }
+
+    void run() {
+      Value* value = lower(*statement_.value, {.check_overflow = kernel_.checks_.overflow});
+      lowering::store(emitter().builder(), statement_.value->type, value,
+                      address(statement_.variable, statement_.subscripts));
+    }
+
+    Value* read(const Expr& read, Value* mask) override {
+      return lowering::load(emitter().builder(), read.type, address(read.variable, read.affine), 1, mask);
+    }
+
+    void lookup_failed(const Expr& lookup, Value* mask, llvm::ArrayRef<Value*> subscripts) override {
+      if (kernel_.checks_.name_failures) {
+        fail(JobStatus::OutsideTable, lookup, lookup.variable, mask, subscripts);
+      } else {
+        emitter().fail_if(mask);
+      }
+    }
+
+    void wrapped(const Expr& operation, Value* mask) override {
+      fail(JobStatus::Overflow, operation, static_cast<int>(operation.type), mask, {});
+    }
+
+   private:
+    Value* address(VariableId variable, const std::vector<Affine>& subscripts) {
+      const VariableId home = kernel_.statements_.homes[variable];
+      if (home >= 0) return emitter().address(home, lower(subscripts));
+      const Temporary& temporary = kernel_.temporaries_.at(variable);
+      return lowering::element_address(emitter().builder(), kernel_.system().variables[variable].type,
+                                       emitter().scratch(temporary.scratch, worker_),
+                                       emitter().offset(temporary.layout, lower(subscripts)));
+    }
+
+    void fail(JobStatus status, const Expr& node, int subject, Value* condition, llvm::ArrayRef<Value*> subscripts) {
+      Emitter& out = emitter();
+      out.rarely(condition, [&] {
+        Values evidence{out.number(statement_.span.begin), out.number(node.span.begin), out.number(node.span.end),
+                        out.number(subject)};
+        for (const IndexId index : written_indices()) evidence.push_back(indices.at(index));
+        evidence.insert(evidence.end(), subscripts.begin(), subscripts.end());
+        lowering::Builder& builder = out.builder();
+        out.call_runtime("systole_fail", builder.getVoidTy(),
+                         {builder.getInt32(static_cast<uint32_t>(status)),
+                          out.local_array(builder.getInt64Ty(), evidence), out.number(evidence.size())});
+      });
+    }
+
+    /// Those of the source's equation: of the plan's equations with this span, it comes first.
+    const std::vector<IndexId>& written_indices() const {
+      const auto begin_of = [](const Equation& equation) { return equation.span.begin; };
+      return std::ranges::find(emitter().system().equations, statement_.span.begin, begin_of)->indices;
+    }
+
+    const GeneralKernel& kernel_;
+    const Equation& statement_;
+    Value* worker_;
+  };
+
+  const System& system() const { return statements_.system; }
+
+  std::string describe(const Layout& layout) const {
+    std::vector<std::string> factors;
+    for (const Axis& axis : layout.axes) {
+      std::vector<std::string> pieces;
+      for (const auto& piece : axis.extent.pieces) pieces.push_back(to_string(system(), piece.second));
+      const std::string text = fmt::to_string(fmt::join(pieces, " or "));
+      factors.push_back(text.find_first_of(" +-") == std::string::npos ? text : "(" + text + ")");
+    }
+    return factors.empty() ? "one element" : fmt::format("{} elements", fmt::join(factors, " × "));
+  }
+
+  void emit_loops(Emitter& emitter, const isl::union_map& time, Value* worker,
+                  const std::map<std::string, Value*>& outer) const {
+    if (!checks_.name_failures) vectorize_loops_of(emitter.function());
+    const auto run = [&](const isl::id& tuple, const Values& point) {
+      Instance(*this, emitter, system().equations[tuple_number(tuple)], point, worker).run();
+    };
+    scan(emitter, time, run, outer);
+  }
+
+  /// Each task runs the points whose time, in that dimension, lies in a stretch of its own.
+  void emit_shared(Emitter& emitter, int dimension) const {
+    const isl::set times = order_.time.range().as_set();
+    const Axis axis = Axis::spanning(times, dimension);
+    const isl::pw_aff position = times.space().identity_multi_aff_on_domain().at(dimension);
+    const auto param = [&](const char* name) {
+      return isl::pw_aff::param_on_domain(times.space().universe_set(), id_named(name));
+    };
+    const isl::set stretch = position.ge_set(param("#begin")).intersect(position.lt_set(param("#end")));
+
+    lowering::Builder& builder = emitter.builder();
+    Value* threads = emitter.threads_for(work(emitter));
+    Value* pieces = builder.CreateSelect(builder.CreateICmpEQ(threads, emitter.number(1)), threads,
+                                         builder.CreateMul(threads, emitter.number(tasks_per_thread)));
+    Value* extent = emitter.max(emitter.size(axis.extent), emitter.number(1));
+    Value* length = emitter.ceil_div(extent, pieces);
+    emitter.parallel_for(emitter.ceil_div(extent, length), threads, [&](Value* task, Value* worker) {
+      Value* begin = builder.CreateNSWAdd(emitter.size(axis.first), builder.CreateNSWMul(task, length));
+      emit_loops(emitter, order_.time.intersect_range(stretch), worker,
+                 {{"#begin", begin}, {"#end", builder.CreateNSWAdd(begin, length)}});
+    });
+  }
+
+  /// The extents of the box around the deepest statement.
+  Values work(Emitter& emitter) const {
+    const auto depth = [](const Equation& statement) { return statement.indices.size(); };
+    const size_t deepest = std::ranges::max_element(system().equations, {}, depth) - system().equations.begin();
+    const isl::set points = domain_of(system(), deepest);
+    Values extents;
+    for (int dimension = 0; dimension < static_cast<int>(points.tuple_dim()); ++dimension) {
+      extents.push_back(emitter.size(Axis::spanning(points, dimension).extent));
+    }
+    return extents;
+  }
+
+  Statements statements_;
+  Order order_;
+  Checks checks_;
+  std::map<VariableId, Temporary> temporaries_;
+};
+
+}  // namespace
+
+Offer offer_general(const Request& request) { return std::make_unique<GeneralKernel>(request, Checks{}); }
+
+std::unique_ptr<Kernel> make_checking_kernel(const Request& request, bool check_overflow) {
+  return std::make_unique<GeneralKernel>(request, Checks{true, check_overflow});
+}
+
+}  // namespace systole::native

@@ -1,0 +1,24 @@
+// The general shape: scalar loops from isl's scheduler, for any group, with storage folded to the live values.
+#pragma once
+
+#include "backend/native/shape.h"
+
+namespace systole::native {
+
+Offer offer_general(const Request& request);
+
+/// The same on one thread, with every failure giving its Evidence.
+std::unique_ptr<Kernel> make_checking_kernel(const Request& request, bool check_overflow);
+
+/// The layout of Job::evidence.
+struct Evidence {
+  enum Position {
+    EquationBegin,  ///< Of the span of the equation at fault.
+    NodeBegin,      ///< The span of the operation or lookup.
+    NodeEnd,
+    Subject,  ///< The table of a lookup, or the type that an operation overflows.
+    Numbers,  ///< The values of the equation's indices, by ascending IndexId, then the subscripts of a lookup.
+  };
+};
+
+}  // namespace systole::native

@@ -1,0 +1,186 @@
+#include "backend/native/general/order.h"
+
+#include <isl/schedule.h>
+#include <isl/schedule_node.h>
+
+#include "frontend/polyhedra.h"
+#include "runtime/limits.h"
+
+namespace systole::native {
+namespace {
+
+// Rough cycles for each point of an innermost loop, beyond those of one that is vectorised.
+constexpr int cost_of_dependence = 3;
+constexpr int cost_of_stride = 4;
+
+bool is_zero_at(const isl::set& distances, int dimension) {
+  return distances.is_subset(isl::manage(isl_set_fix_si(distances.copy(), isl_dim_set, dimension, 0)));
+}
+
+/// { [time of the reader - time of the writer] }
+isl::set distances_in(const isl::union_map& time, const isl::union_map& dependences, const isl::space& space) {
+  return dependences.apply_domain(time).apply_range(time).deltas().extract_set(space);
+}
+
+isl::schedule isl_schedule_for(const Statements& statements) {
+  // Fusing all that can be fused is what keeps values short-lived.
+  isl_options_set_schedule_whole_component(isl_context().get(), 1);
+  const isl::union_map& dependences = statements.dependences;
+  return isl::schedule_constraints::on_domain(statements.domain)
+      .set_context(allowed_sizes(statements.system))
+      .set_validity(dependences)
+      .set_proximity(dependences)
+      .compute_schedule();
+}
+
+/// Chooses the innermost loop of each innermost band.
+class LoopTurner {
+ public:
+  LoopTurner(const Statements& statements, const Plan& plan) : statements_(statements), plan_(plan) {}
+
+  std::map<VariableId, int> innermost;
+
+  isl::schedule_node turn(const isl::schedule_node& node) {
+    const auto is_not_band = [](const isl::schedule_node& below) { return !below.isa<isl::schedule_node_band>(); };
+    if (is_not_band(node) || !node.child(0).every_descendant(is_not_band)) return node;
+    const auto band = node.as<isl::schedule_node_band>();
+    const int members = static_cast<int>(band.n_member());
+    if (members == 0) return node;
+
+    time_ = band.child(0).prefix_schedule_union_map();
+    time_ = time_.intersect_domain(statements_.domain);
+    if (time_.is_empty()) return node;
+    space_ = time_.map_list().at(0).space().range();
+    const int outer = static_cast<int>(space_.universe_set().tuple_dim()) - members;
+    int best = members - 1;
+    if (band.permutable() && members > 1) {
+      distances_ = distances_in(time_, statements_.dependences, space_);
+      int least = cost_of_innermost(outer + best);
+      for (int member = members - 2; member >= 0 && least > 0; --member) {
+        const int cost = cost_of_innermost(outer + member);
+        if (cost < least) std::tie(best, least) = std::pair(member, cost);
+      }
+    }
+    note_innermost(outer + best);
+    return best == members - 1 ? node : with_innermost(band, best);
+  }
+
+ private:
+  static isl::schedule_node with_innermost(const isl::schedule_node_band& band, int member) {
+    isl::multi_union_pw_aff loops = band.partial_schedule();
+    const isl::union_pw_aff moved = loops.at(member);
+    const int last = static_cast<int>(loops.size()) - 1;
+    for (int at = member; at < last; ++at) loops = loops.set_at(at, loops.at(at + 1));
+    return isl::manage(isl_schedule_node_delete(band.copy())).insert_partial_schedule(loops.set_at(last, moved));
+  }
+
+  /// Calls `visit` for each access of the statements that loop over that dimension, with the subscripts that change
+  /// from one turn to the next.
+  void for_each_movement(int dimension, const std::function<void(size_t, size_t, const std::vector<int>&)>& visit) {
+    isl::multi_aff advance = space_.identity_multi_aff_on_domain();
+    advance = advance.set_at(dimension, advance.at(dimension).add_constant(1));
+    time_.foreach_map([&](const isl::map& time) {
+      const isl::map next = time.apply_range(advance.as_map()).apply_range(time.reverse());
+      if (next.is_empty()) return;
+      const size_t statement = tuple_number(time.domain_tuple_id());
+      for (size_t site = 0; site < statements_.accesses[statement].size(); ++site) {
+        const isl::map& access = statements_.accesses[statement][site];
+        const isl::set steps = next.apply_domain(access).apply_range(access).deltas();
+        std::vector<int> moving;
+        for (int subscript = 0; subscript < static_cast<int>(steps.tuple_dim()); ++subscript) {
+          if (!is_zero_at(steps, subscript)) moving.push_back(subscript);
+        }
+        visit(statement, site, moving);
+      }
+    });
+  }
+
+  int cost_of_innermost(int dimension) {
+    isl::set within = distances_;
+    for (int other = 0; other < static_cast<int>(within.tuple_dim()); ++other) {
+      if (other != dimension) within = isl::manage(isl_set_fix_si(within.release(), isl_dim_set, other, 0));
+    }
+    int cost = is_zero_at(within, dimension) ? 0 : cost_of_dependence;
+
+    size_t deepest = 0;
+    time_.foreach_map([&](const isl::map& time) { deepest = std::max<size_t>(deepest, time.domain_tuple_dim()); });
+    for_each_movement(dimension, [&](size_t statement, size_t site, const std::vector<int>& moving) {
+      const VariableId home = statements_.homes[tuple_number(statements_.accesses[statement][site].range_tuple_id())];
+      if (home < 0 || statements_.system.equations[statement].indices.size() < deepest) return;
+      const Layout& layout = plan_.homes[home].layout;
+      const auto strides = [&](int subscript) {
+        return layout.has_axis(subscript) && !layout.is_contiguous(subscript);
+      };
+      if (std::ranges::any_of(moving, strides)) cost += cost_of_stride;
+    });
+    return cost;
+  }
+
+  void note_innermost(int dimension) {
+    std::map<VariableId, size_t> deepest;
+    for_each_movement(dimension, [&](size_t statement, size_t site, const std::vector<int>& moving) {
+      const Equation& equation = statements_.system.equations[statement];
+      if (site != 0 || moving.empty() || equation.indices.size() < deepest[equation.variable]) return;
+      deepest[equation.variable] = equation.indices.size();
+      innermost[equation.variable] = moving.back();
+    });
+  }
+
+  const Statements& statements_;
+  const Plan& plan_;
+  isl::union_map time_;  ///< Of the statements under the band, down to its last member.
+  isl::space space_;
+  isl::set distances_;
+};
+
+std::optional<int> parallel_dimension(const Statements& statements, const isl::union_map& time) {
+  const isl::set times = time.range().as_set();
+  const isl::set distances = distances_in(time, statements.dependences, times.space());
+  for (int dimension = 0; dimension < static_cast<int>(times.tuple_dim()); ++dimension) {
+    const bool is_loop = !times.dim_max_val(dimension).sub(times.dim_min_val(dimension)).le(statements.accesses.size());
+    if (is_loop && is_zero_at(distances, dimension)) return dimension;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Order find_order(const Statements& statements, const Plan& plan) {
+  try {
+    const IslBudget budget(limits::native_operations);
+    LoopTurner turner(statements, plan);
+    const isl::schedule_node root =
+        isl_schedule_for(statements).root().map_descendant_bottom_up([&](const isl::schedule_node& node) {
+          return turner.turn(node);
+        });
+    const isl::union_map time = root.schedule().map().intersect_domain(statements.domain);
+    return {time, parallel_dimension(statements, time), turner.innermost};
+  } catch (const isl::exception&) {
+    const Equation& first = statements.system.equations.front();
+    throw Error(fmt::format("found no loops that compute `{}`", statements.system.variables[first.variable].name))
+        .at(statements.system.source->place_of(first.left))
+        .help("split an equation whose reads change direction into one for each direction");
+  }
+}
+
+isl::map conflicts_of(const Statements& statements, const Order& order, VariableId variable) {
+  // { V[element] -> [time] }
+  isl::union_map written = isl::union_map::empty(isl_context());
+  isl::union_map read = written;
+  for (const std::vector<isl::map>& accesses : statements.accesses) {
+    for (size_t site = 0; site < accesses.size(); ++site) {
+      if (tuple_number(accesses[site].range_tuple_id()) != variable) continue;
+      isl::union_map& times = site == 0 ? written : read;
+      times = times.unite(order.time.apply_domain(accesses[site]));
+    }
+  }
+  written = written.coalesce();
+  const isl::union_map born_before = isl::manage(isl_union_map_lex_lt_union_map(written.copy(), written.copy()));
+  const isl::union_map read_after =
+      isl::manage(isl_union_map_lex_gt_union_map(read.coalesce().release(), written.copy()));
+  const isl::space elements =
+      space_of(statements.system, variable_tuple(variable), statements.system.variables[variable].rank);
+  return born_before.coalesce().intersect(read_after.coalesce()).extract_map(elements.map_from_set());
+}
+
+}  // namespace systole::native

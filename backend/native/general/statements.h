@@ -1,0 +1,26 @@
+// A group's equations as statements that each store one value.
+#pragma once
+
+#include <isl/cpp.h>
+
+#include "backend/native/plan.h"
+
+namespace systole::native {
+
+struct Statements {
+  /// The plan's system, with the statements as its equations. They differ from the group's equations in two ways:
+  /// - a reduction is one statement that starts the element at the identity, and one that updates it for each term;
+  /// - where only some elements of a variable are kept, one more statement copies those to a new variable.
+  System system;
+  /// For each variable of `system` the one whose home it lives in, or -1 if it needs scratch memory.
+  std::vector<VariableId> homes;
+
+  isl::union_set domain;       ///< { S[point] }
+  isl::union_map dependences;  ///< { S[point] -> S[a point that must run later] }
+  /// For each statement { S[point] -> V[element] }: first what it writes, then what it reads at each site.
+  std::vector<std::vector<isl::map>> accesses;
+};
+
+Statements make_statements(const Plan& plan, const Group& group);
+
+}  // namespace systole::native

@@ -1,0 +1,147 @@
+#include "backend/native/native.h"
+
+#include <chrono>
+
+#include "backend/native/general/general.h"
+#include "backend/native/generate.h"
+#include "frontend/print.h"
+#include "runtime/interrupt.h"
+#include "runtime/native/job.h"
+
+namespace systole {
+namespace native {
+namespace {
+
+/// A system's two functions in this process's memory.
+class Executable {
+ public:
+  Executable(const System& system, const Target& target, bool strict_fp, Checking checking) {
+    CodeModule module("system", target);
+    explanation = generate(module, system, target, strict_fp, checking);
+    module.optimize();
+    code_.emplace(module, LoadedCode::HostFunctions{
+                              {"systole_await", reinterpret_cast<void*>(systole_await)},
+                              {"systole_fail", reinterpret_cast<void*>(systole_fail)},
+                              {"systole_parallel_for", reinterpret_cast<void*>(systole_parallel_for)},
+                              {"systole_stopped", reinterpret_cast<void*>(systole_stopped)},
+                          });
+    workspace = code_->function<WorkspaceFunction>(workspace_name);
+    compute = code_->function<ComputeFunction>(compute_name);
+  }
+
+  Explanation explanation;
+  WorkspaceFunction* workspace = nullptr;
+  ComputeFunction* compute = nullptr;
+
+ private:
+  std::optional<LoadedCode> code_;
+};
+
+int threads_or_default(int threads) { return threads > 0 ? std::min(threads, limits::threads) : default_threads(); }
+
+/// The error for a job that a checking kernel stopped.
+Error failure_of(const Job& job, const System& system, const Sizes& sizes) {
+  const auto& evidence = job.evidence;
+  const auto equation = std::ranges::find(system.equations, evidence[Evidence::EquationBegin],
+                                          [](const Equation& it) { return int64_t{it.span.begin}; });
+  ensure(equation != system.equations.end(), "a failure names its equation");
+  const int64_t* numbers = &evidence[Evidence::Numbers];
+  std::vector<int64_t> point(system.indices.size());
+  for (const IndexId index : equation->indices) point[index] = *numbers++;
+  std::vector<int64_t> subscripts;
+  subscripts.reserve(equation->subscripts.size());
+  for (const Affine& subscript : equation->subscripts) subscripts.push_back(subscript.evaluate(sizes, point));
+  const std::string element = element_name(system.variables[equation->variable].name, subscripts);
+  const Place place = system.source->place_of(
+      {static_cast<uint32_t>(evidence[Evidence::NodeBegin]), static_cast<uint32_t>(evidence[Evidence::NodeEnd])});
+
+  if (job.status == JobStatus::Overflow) {
+    return Error(fmt::format("`{}` overflows {}", element, name_of(static_cast<Type>(evidence[Evidence::Subject]))))
+        .at(place)
+        .help("give it a wider type");
+  }
+  const Variable& table = system.variables[evidence[Evidence::Subject]];
+  return Error(fmt::format("`{}` reads `{}`, which is outside the table", element,
+                           element_name(table.name, {numbers, static_cast<size_t>(table.rank)})))
+      .at(place);
+}
+
+}  // namespace
+}  // namespace native
+
+using native::Checking;
+using native::JobStatus;
+
+struct NativeProgram::State {
+  System system;
+  Target target;
+  bool strict_fp;
+  Checking checking;
+  native::Executable executable{system, target, strict_fp, checking};
+};
+
+NativeProgram::NativeProgram(const System& system, const NativeOptions& options) {
+  Target target = target_named(options.cpu);
+  if (!runs_on_host(target)) {
+    throw Error(fmt::format("code for `{}` can't run on this machine, a `{}`", target.cpu, host_target().cpu))
+        .help("`compile` writes code for any processor");
+  }
+  state_.reset(new State{system, std::move(target), options.strict_fp,
+                         options.check_overflow ? Checking::Overflow : Checking::None});
+}
+
+NativeProgram::~NativeProgram() = default;
+NativeProgram::NativeProgram(NativeProgram&&) noexcept = default;
+NativeProgram& NativeProgram::operator=(NativeProgram&&) noexcept = default;
+
+const Explanation& NativeProgram::explanation() const { return state_->executable.explanation; }
+
+int64_t NativeProgram::workspace_bytes(const Sizes& sizes, int threads) const {
+  return state_->executable.workspace(sizes.data(), native::threads_or_default(threads));
+}
+
+RunResult NativeProgram::run(const Sizes& sizes, const Tensors& inputs, const RunOptions& options) const {
+  const System& system = state_->system;
+  ensure(sizes.size() == system.params.size() && system.allowed.holds(sizes), "the sizes of a run are allowed");
+  RunResult result;
+  std::vector<void*> arrays;
+  for (const VariableId id : native::arrays_of(system)) {
+    const Variable& variable = system.variables[id];
+    const Shape shape = variable.shape(sizes);
+    Tensor tensor = variable.is_given() ? inputs.at(variable.name) : Tensor(variable.type, shape);
+    ensure(tensor.type() == variable.type && tensor.shape() == shape, "an input has its declared type and shape");
+    arrays.push_back(tensor.data());
+    if (!variable.is_given()) result.outputs.emplace(variable.name, std::move(tensor));
+  }
+
+  native::Job job{.threads = native::threads_or_default(options.threads), .interrupt = options.interrupt};
+  const auto run_with = [&](const native::Executable& executable) {
+    job.status = JobStatus::Ok;
+    return run_job(job, executable.workspace, executable.compute, sizes.data(), arrays.data());
+  };
+  const auto start = std::chrono::steady_clock::now();
+  JobStatus status = run_with(state_->executable);
+  result.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  result.threads = static_cast<int>(job.threads_used);
+
+  // Fast code only notes that some lookup failed. Slower code finds out which.
+  if (status == JobStatus::OutsideTable && state_->checking == Checking::None) {
+    status = run_with({system, state_->target, state_->strict_fp, Checking::Lookups});
+    ensure(status != JobStatus::Ok, "a lookup that fails in one shape fails in all");
+  }
+  if (status == JobStatus::Ok) return result;
+  if (status == JobStatus::Interrupted) throw Interrupted();
+  if (status == JobStatus::NoMemory) throw Error("there isn't enough memory for the values that are live at once");
+  throw native::failure_of(job, system, sizes);
+}
+
+std::string to_string(const Explanation& explanation) {
+  std::string text = fmt::format("target: {}\n", explanation.target);
+  for (const Explanation::Group& group : explanation.groups) {
+    text += fmt::format("{}: {} shape\n", fmt::join(group.variables, ", "), group.shape);
+    for (const std::string& detail : group.details) text += fmt::format("  {}\n", detail);
+  }
+  return text;
+}
+
+}  // namespace systole

@@ -1,0 +1,168 @@
+#include "backend/native/plan.h"
+
+#include "backend/native/simplify.h"
+#include "frontend/polyhedra.h"
+
+namespace systole::native {
+namespace {
+
+/// For each variable, those that must be computed before it or with it.
+using Needs = std::vector<std::set<VariableId>>;
+
+/// The strongly connected components, each after all that it needs: Tarjan's algorithm.
+class Components {
+ public:
+  explicit Components(const Needs& needs) : needs_(needs), order_(needs.size(), unseen) {
+    for (size_t variable = 0; variable < needs.size(); ++variable) visit(static_cast<VariableId>(variable));
+  }
+
+  std::vector<std::vector<VariableId>> found;
+
+ private:
+  static constexpr int unseen = -1;
+  static constexpr int finished = INT32_MAX;
+
+  /// Returns the lowest position on the stack that the variable reaches.
+  int visit(VariableId variable) {
+    if (order_[variable] != unseen) return order_[variable];
+    const int position = order_[variable] = static_cast<int>(stack_.size());
+    stack_.push_back(variable);
+    int lowest = position;
+    for (const VariableId needed : needs_[variable]) lowest = std::min(lowest, visit(needed));
+    if (lowest < position) return lowest;
+
+    found.emplace_back(stack_.begin() + position, stack_.end());
+    std::ranges::sort(found.back());
+    for (const VariableId member : found.back()) order_[member] = finished;
+    stack_.resize(position);
+    return finished;
+  }
+
+  const Needs& needs_;
+  std::vector<int> order_;
+  std::vector<VariableId> stack_;
+};
+
+std::vector<Group> groups_of(const System& system, const Needs& needs) {
+  std::vector<Group> groups;
+  for (std::vector<VariableId>& variables : Components(needs).found) {
+    Group group{std::move(variables), {}};
+    for (size_t at = 0; at < system.equations.size(); ++at) {
+      if (group.defines(system.equations[at].variable)) group.equations.push_back(at);
+    }
+    if (!group.equations.empty()) groups.push_back(std::move(group));
+  }
+  return groups;
+}
+
+/// One place where an equation reads a local.
+struct Use {
+  VariableId reader;
+  isl::set elements;
+};
+
+class Planner {
+ public:
+  explicit Planner(System system) : plan_{std::move(system), {}, {}}, system_(plan_.system) {
+    needs_.resize(system_.variables.size());
+    uses_.resize(system_.variables.size());
+    for (size_t at = 0; at < system_.equations.size(); ++at) {
+      const VariableId reader = system_.equations[at].variable;
+      for (const Site& site : reads_of(system_.equations[at])) {
+        const VariableId read = site.expr->variable;
+        needs_[reader].insert(read);
+        if (read != reader && is_local(read)) uses_[read].push_back({reader, elements_read(system_, at, site).range()});
+      }
+    }
+  }
+
+  Plan plan() && {
+    while (!find_homes()) {
+    }
+    std::erase_if(plan_.groups, [&](const Group& group) { return move_into_output(group); });
+    return std::move(plan_);
+  }
+
+ private:
+  bool is_local(VariableId variable) const { return system_.variables[variable].role == Variable::Role::Local; }
+
+  /// Groups the equations and gives every variable a home. If some home would be too large, joins its variable to the
+  /// readers instead and returns false.
+  bool find_homes() {
+    plan_.groups = groups_of(system_, needs_);
+    plan_.homes.assign(system_.variables.size(), {});
+    kept_.clear();
+    for (VariableId id = 0; id < static_cast<VariableId>(system_.variables.size()); ++id) {
+      if (!is_local(id)) plan_.homes[id] = {Guard::always(), id, Layout::of_box(system_.variables[id])};
+    }
+    bool settled = true;
+    for (const Group& group : plan_.groups) {
+      for (const VariableId variable : group.variables) {
+        if (!is_local(variable) || keep_what_is_read(variable, group)) continue;
+        for (const Use& use : uses_[variable]) needs_[variable].insert(use.reader);
+        settled = false;
+      }
+    }
+    return settled;
+  }
+
+  /// Returns whether the home is small enough.
+  bool keep_what_is_read(VariableId variable, const Group& group) {
+    const isl::set defined = defined_elements(system_, variable);
+    isl::set kept = isl::set::empty(defined.space());
+    for (const Use& use : uses_[variable]) {
+      if (!group.defines(use.reader)) kept = kept.unite(use.elements);
+    }
+    if (kept.is_empty()) return true;
+    kept = kept.coalesce();
+    kept_.emplace(variable, kept);
+
+    Home& home = plan_.homes[variable];
+    home.kept = to_guard(kept.gist(defined), first_indices(system_.variables[variable].rank));
+    home.layout = Layout::distinct(kept);
+    const auto is_long = [](const Axis& axis) {
+      return std::ranges::any_of(axis.extent.pieces, [](const auto& piece) { return is_large(piece.second); });
+    };
+    return std::ranges::count_if(home.layout.axes, is_long) <= largest_rank(system_);
+  }
+
+  /// If the group only copies what is kept of a local to an output, makes the output's array the local's home.
+  bool move_into_output(const Group& group) {
+    if (group.equations.size() != 1) return false;
+    const Equation& copy = system_.equations[group.equations[0]];
+    const Expr& read = *copy.value;
+    if (is_local(copy.variable) || read.kind != Expr::Kind::Read) return false;
+    if (!kept_.contains(read.variable) || plan_.homes[read.variable].array != -1) return false;
+
+    Layout layout;
+    for (size_t at = 0; at < copy.subscripts.size(); ++at) {
+      const Affine& target = copy.subscripts[at];
+      const auto source = std::ranges::find_if(read.affine, [&](const Affine& subscript) {
+        return target.uses_indices() && !(subscript - target).uses_indices();
+      });
+      if (source == read.affine.end()) return false;
+      const Range& range = system_.variables[copy.variable].box[at];
+      layout.axes.push_back(
+          {static_cast<int>(source - read.affine.begin()), range.first + (*source - target), range.extent()});
+    }
+    const isl::set copied = elements_read(system_, group.equations[0], reads_of(copy)[0]).range();
+    if (!kept_.at(read.variable).is_subset(copied)) return false;
+    plan_.homes[read.variable].array = copy.variable;
+    plan_.homes[read.variable].layout = std::move(layout);
+    return true;
+  }
+
+  Plan plan_;
+  const System& system_;
+  Needs needs_;
+  std::vector<std::vector<Use>> uses_;  ///< By the variable read.
+  std::map<VariableId, isl::set> kept_;
+};
+
+}  // namespace
+
+bool Group::defines(VariableId variable) const { return std::ranges::binary_search(variables, variable); }
+
+Plan make_plan(const System& system, bool keep_elements) { return Planner(simplify(system, keep_elements)).plan(); }
+
+}  // namespace systole::native

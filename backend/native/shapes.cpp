@@ -1,0 +1,42 @@
+#include "backend/native/shapes.h"
+
+#include <array>
+
+#include "backend/native/general/general.h"
+
+namespace systole::native {
+namespace {
+
+constexpr std::array shapes{
+    CodeShape{"general", offer_general},
+};
+
+Choice explained(const Request& request, const char* shape, std::unique_ptr<Kernel> kernel,
+                 const std::vector<std::string>& refusals) {
+  Explanation::Group explanation{.shape = shape, .details = kernel->explain()};
+  for (const VariableId variable : request.group.variables) {
+    explanation.variables.push_back(request.plan.system.variables[variable].name);
+  }
+  explanation.details.insert(explanation.details.end(), refusals.begin(), refusals.end());
+  return {std::move(kernel), std::move(explanation)};
+}
+
+}  // namespace
+
+Choice choose_shape(const Request& request, Checking checking) {
+  if (checking != Checking::None) {
+    return explained(request, "general", make_checking_kernel(request, checking == Checking::Overflow),
+                     {"no other shape checks each operation"});
+  }
+  std::vector<std::string> refusals;
+  for (const CodeShape& shape : shapes) {
+    Offer offer = shape.offer(request);
+    if (auto* kernel = std::get_if<std::unique_ptr<Kernel>>(&offer)) {
+      return explained(request, shape.name, std::move(*kernel), refusals);
+    }
+    refusals.push_back(fmt::format("not {}: {}", shape.name, std::get<Refusal>(offer).reason));
+  }
+  throw Bug("the last shape takes every group");
+}
+
+}  // namespace systole::native

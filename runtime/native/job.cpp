@@ -1,0 +1,86 @@
+#include "runtime/native/job.h"
+
+#include <sched.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace systole::native {
+namespace {
+
+constexpr int64_t cache_line = 64;
+constexpr int64_t huge_page = int64_t{2} << 20;
+/// A workspace up to this size is kept for the next call, which would otherwise spend longer on page faults than on
+/// its work.
+constexpr int64_t most_spare_bytes = int64_t{64} << 20;
+
+/// The first cache line of an allocation; the workspace follows it.
+struct alignas(cache_line) Block {
+  int64_t bytes;
+};
+
+std::atomic<Block*> spare_block = nullptr;
+
+Block* allocate(int64_t bytes) {
+  Block* spare = spare_block.exchange(nullptr);
+  if (spare != nullptr && spare->bytes >= bytes) return spare;
+  std::free(spare);
+  if (bytes > INT64_MAX / 2) return nullptr;
+
+  const int64_t alignment = bytes >= huge_page / 4 ? huge_page : cache_line;
+  const int64_t total = (bytes + cache_line + alignment - 1) / alignment * alignment;
+  auto* block = static_cast<Block*>(std::aligned_alloc(alignment, total));
+  if (block == nullptr) return nullptr;
+  if (alignment == huge_page) madvise(block, total, MADV_HUGEPAGE);
+  block->bytes = total - cache_line;
+  return block;
+}
+
+void release(Block* block) { std::free(block->bytes <= most_spare_bytes ? spare_block.exchange(block) : block); }
+
+int core_count() {
+  static std::atomic<int> known = 0;
+  if (known == 0) {
+    cpu_set_t cores;
+    known = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+  }
+  return known;
+}
+
+}  // namespace
+
+int default_threads() {
+  const char* setting = std::getenv("SYSTOLE_THREADS");
+  const long asked = setting != nullptr ? std::strtol(setting, nullptr, 10) : 0;
+  return static_cast<int>(std::min<long>(asked > 0 ? asked : core_count(), limits::threads));
+}
+
+JobStatus run_job(Job& job, WorkspaceFunction* workspace, ComputeFunction* compute, const int64_t* sizes,
+                  void* const* arrays) {
+  Block* block = allocate(workspace(sizes, job.threads));
+  if (block == nullptr) return JobStatus::NoMemory;
+  compute(&job, job.threads, sizes, arrays, block + 1);
+  release(block);
+  return job.status;
+}
+
+JobStatus systole_call(WorkspaceFunction* workspace, ComputeFunction* compute, const int64_t* sizes,
+                       void* const* arrays) {
+  Job job{.threads = default_threads()};
+  return run_job(job, workspace, compute, sizes, arrays);
+}
+
+bool systole_stopped(Job* job) {
+  if (job->interrupt != nullptr && job->interrupt->load(std::memory_order_relaxed)) {
+    job->status = JobStatus::Interrupted;
+  }
+  return job->status.load(std::memory_order_relaxed) != JobStatus::Ok;
+}
+
+void systole_fail(Job* job, JobStatus status, const int64_t* evidence, int64_t count) {
+  JobStatus before = JobStatus::Ok;
+  if (job->status.compare_exchange_strong(before, status)) std::copy_n(evidence, count, job->evidence.begin());
+}
+
+}  // namespace systole::native

@@ -1,0 +1,67 @@
+// What native code needs while it runs: its workspace, threads, and a way to stop.
+//
+// job.cpp and thread_pool.cpp are compiled twice: into this program, and to LLVM bitcode that becomes part of every
+// emitted library. So they use the C library alone.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+
+#include "runtime/limits.h"
+
+namespace systole::native {
+
+/// What the C function returns.
+enum class JobStatus : int32_t {
+  Ok = 0,
+  BadSizes = 1,
+  OutsideTable = 2,
+  NoMemory = 3,
+  Overflow = 4,
+  Interrupted = 5,
+};
+
+/// One run of a program.
+struct Job {
+  std::atomic<JobStatus> status = JobStatus::Ok;  ///< Generated code reads and writes it at the job's address.
+  int64_t threads = 1;
+  int64_t threads_used = 1;
+  const std::atomic<bool>* interrupt = nullptr;
+  /// The numbers given with the first failure, if it came with any.
+  std::array<int64_t, 2 * limits::dimensions + 4> evidence{};
+};
+
+/// The two functions generated for a system. `arrays` has its inputs, then its outputs.
+using WorkspaceFunction = int64_t(const int64_t* sizes, int64_t threads);
+using ComputeFunction = void(Job* job, int64_t threads, const int64_t* sizes, void* const* arrays, void* workspace);
+
+using TaskFunction = void(void* closure, int64_t task, int64_t worker);
+
+/// `SYSTOLE_THREADS` if it is a positive number, else the cores that this process may use.
+int default_threads();
+
+/// Allocates the workspace and computes.
+JobStatus run_job(Job& job, WorkspaceFunction* workspace, ComputeFunction* compute, const int64_t* sizes,
+                  void* const* arrays);
+
+// Generated code calls these.
+extern "C" {
+
+/// The body of an exported C function: a job with the default threads.
+JobStatus systole_call(WorkspaceFunction* workspace, ComputeFunction* compute, const int64_t* sizes,
+                       void* const* arrays);
+
+/// Whether the job has failed or was interrupted.
+bool systole_stopped(Job* job);
+void systole_fail(Job* job, JobStatus status, const int64_t* evidence, int64_t count);
+
+/// Runs the tasks in ascending order on the caller, which is worker 0, and on up to threads-1 threads of a pool.
+/// While another caller has the pool, this one works alone.
+void systole_parallel_for(Job* job, int64_t tasks, int64_t threads, TaskFunction* function, void* closure);
+
+/// Waits until the counter reaches the value, or the job stops. Returns whether it stopped.
+bool systole_await(Job* job, const std::atomic<int64_t>* counter, int64_t value);
+}
+
+}  // namespace systole::native
