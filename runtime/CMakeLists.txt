@@ -20,7 +20,6 @@ systole_library(runtime
   data/temporary_path.cpp
   data/text.cpp
   data/write.cpp
-  USES Threads::Threads ${CSV_LIBRARY})
   native/job.cpp
   native/thread_pool.cpp
-  USES Threads::Threads)
+  USES Threads::Threads ${CSV_LIBRARY})

@@ -79,15 +79,15 @@ void write_file(const std::filesystem::path& path, std::string_view bytes) {
   std::ofstream file(path, std::ios::binary);
   file << bytes;
   file.close();
-  if (!file) throw Error(fmt::format("can't write `{}`: {}", path.string(), std::strerror(errno)));
+  if (!file) throw Error(fmt::format("can't write '{}': {}", path.string(), std::strerror(errno)));
 }
 
 std::string find_linker() {
   for (const char* name : {"cc", "clang-19"}) {
     if (const auto path = llvm::sys::findProgramByName(name)) return *path;
   }
-  throw Error("linking a shared library needs a C compiler, and there is no `cc` on the PATH")
-      .help("install one, or use `--emit obj` and link elsewhere");
+  throw Error("linking a shared library needs a C compiler, and there is no 'cc' on the PATH")
+      .help("install one, or use '--emit obj' and link elsewhere");
 }
 
 void link_shared(const std::string& object, const std::filesystem::path& path) {
@@ -102,7 +102,7 @@ void link_shared(const std::string& object, const std::filesystem::path& path) {
   const std::string output = std::filesystem::absolute(path).string();
   if (llvm::sys::ExecuteAndWait(
           linker, {linker, "-shared", "-Wl,-z,nodelete", "-o", output, object_path, "-pthread", "-lm"}) != 0) {
-    throw Error(fmt::format("`{}` couldn't link the shared library", linker));
+    throw Error(fmt::format("'{}' couldn't link the shared library", linker));
   }
 }
 

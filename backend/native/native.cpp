@@ -56,12 +56,12 @@ Error failure_of(const Job& job, const System& system, const Sizes& sizes) {
       {static_cast<uint32_t>(evidence[Evidence::NodeBegin]), static_cast<uint32_t>(evidence[Evidence::NodeEnd])});
 
   if (job.status == JobStatus::Overflow) {
-    return Error(fmt::format("`{}` overflows {}", element, name_of(static_cast<Type>(evidence[Evidence::Subject]))))
+    return Error(fmt::format("{} overflows {}", element, name_of(static_cast<Type>(evidence[Evidence::Subject]))))
         .at(place)
         .help("give it a wider type");
   }
   const Variable& table = system.variables[evidence[Evidence::Subject]];
-  return Error(fmt::format("`{}` reads `{}`, which is outside the table", element,
+  return Error(fmt::format("{} reads {}, which is outside the table", element,
                            element_name(table.name, {numbers, static_cast<size_t>(table.rank)})))
       .at(place);
 }
@@ -83,8 +83,8 @@ struct NativeProgram::State {
 NativeProgram::NativeProgram(const System& system, const NativeOptions& options) {
   Target target = target_named(options.cpu);
   if (!runs_on_host(target)) {
-    throw Error(fmt::format("code for `{}` can't run on this machine, a `{}`", target.cpu, host_target().cpu))
-        .help("`compile` writes code for any processor");
+    throw Error(fmt::format("code for '{}' can't run on this machine, a `{}`", target.cpu, host_target().cpu))
+        .help("'compile' writes code for any processor");
   }
   state_.reset(new State{system, std::move(target), options.strict_fp,
                          options.check_overflow ? Checking::Overflow : Checking::None});

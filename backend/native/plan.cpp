@@ -1,52 +1,18 @@
 #include "backend/native/plan.h"
 
 #include "backend/native/simplify.h"
-#include "frontend/polyhedra.h"
+#include "frontend/equation_graph.h"
 
 namespace systole::native {
 namespace {
 
 /// For each variable, those that must be computed before it or with it.
-using Needs = std::vector<std::set<VariableId>>;
+using Needs = std::vector<std::vector<size_t>>;
 
-/// The strongly connected components, each after all that it needs: Tarjan's algorithm.
-class Components {
- public:
-  explicit Components(const Needs& needs) : needs_(needs), order_(needs.size(), unseen) {
-    for (size_t variable = 0; variable < needs.size(); ++variable) visit(static_cast<VariableId>(variable));
-  }
-
-  std::vector<std::vector<VariableId>> found;
-
- private:
-  static constexpr int unseen = -1;
-  static constexpr int finished = INT32_MAX;
-
-  /// Returns the lowest position on the stack that the variable reaches.
-  int visit(VariableId variable) {
-    if (order_[variable] != unseen) return order_[variable];
-    const int position = order_[variable] = static_cast<int>(stack_.size());
-    stack_.push_back(variable);
-    int lowest = position;
-    for (const VariableId needed : needs_[variable]) lowest = std::min(lowest, visit(needed));
-    if (lowest < position) return lowest;
-
-    found.emplace_back(stack_.begin() + position, stack_.end());
-    std::ranges::sort(found.back());
-    for (const VariableId member : found.back()) order_[member] = finished;
-    stack_.resize(position);
-    return finished;
-  }
-
-  const Needs& needs_;
-  std::vector<int> order_;
-  std::vector<VariableId> stack_;
-};
-
-std::vector<Group> groups_of(const System& system, const Needs& needs) {
+std::vector<Group> group_equations(const System& system, const Needs& needs) {
   std::vector<Group> groups;
-  for (std::vector<VariableId>& variables : Components(needs).found) {
-    Group group{std::move(variables), {}};
+  for (const std::vector<size_t>& variables : components_of(needs)) {
+    Group group{{variables.begin(), variables.end()}, {}};
     for (size_t at = 0; at < system.equations.size(); ++at) {
       if (group.defines(system.equations[at].variable)) group.equations.push_back(at);
     }
@@ -70,7 +36,7 @@ class Planner {
       const VariableId reader = system_.equations[at].variable;
       for (const Site& site : reads_of(system_.equations[at])) {
         const VariableId read = site.expr->variable;
-        needs_[reader].insert(read);
+        needs_[reader].push_back(read);
         if (read != reader && is_local(read)) uses_[read].push_back({reader, elements_read(system_, at, site).range()});
       }
     }
@@ -89,7 +55,7 @@ class Planner {
   /// Groups the equations and gives every variable a home. If some home would be too large, joins its variable to the
   /// readers instead and returns false.
   bool find_homes() {
-    plan_.groups = groups_of(system_, needs_);
+    plan_.groups = group_equations(system_, needs_);
     plan_.homes.assign(system_.variables.size(), {});
     kept_.clear();
     for (VariableId id = 0; id < static_cast<VariableId>(system_.variables.size()); ++id) {
@@ -99,7 +65,7 @@ class Planner {
     for (const Group& group : plan_.groups) {
       for (const VariableId variable : group.variables) {
         if (!is_local(variable) || keep_what_is_read(variable, group)) continue;
-        for (const Use& use : uses_[variable]) needs_[variable].insert(use.reader);
+        for (const Use& use : uses_[variable]) needs_[variable].push_back(use.reader);
         settled = false;
       }
     }

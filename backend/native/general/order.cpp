@@ -157,7 +157,7 @@ Order find_order(const Statements& statements, const Plan& plan) {
     return {time, parallel_dimension(statements, time), turner.innermost};
   } catch (const isl::exception&) {
     const Equation& first = statements.system.equations.front();
-    throw Error(fmt::format("found no loops that compute `{}`", statements.system.variables[first.variable].name))
+    throw Error(fmt::format("found no loops that compute '{}'", statements.system.variables[first.variable].name))
         .at(statements.system.source->place_of(first.left))
         .help("split an equation whose reads change direction into one for each direction");
   }
