@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <array>
 
 namespace systole {
@@ -78,42 +79,39 @@ std::string subscripted(std::string_view name, const std::string& subscripts) {
   return subscripts.empty() ? std::string(name) : fmt::format("{}[{}]", name, subscripts);
 }
 
-/// The terms with a positive coefficient.
-Affine positive_part(Affine value) {
-  value.constant = std::max<int64_t>(value.constant, 0);
-  for (auto* terms : {&value.params, &value.indices})
-    std::erase_if(*terms, [](const auto& term) { return term.second < 0; });
-  std::erase_if(value.quotients, [](const Affine::Quotient& quotient) { return quotient.coefficient < 0; });
-  return value;
+/// factor·text in a sum. The constant has no text.
+struct Term {
+  int64_t factor;
+  Text text;
+  bool uses_indices = false;
+};
+
+Text sum_of(std::vector<Term> terms) {
+  if (terms.empty()) return {"0"};
+  const auto positive = std::ranges::find_if(terms, [](const Term& term) { return term.factor > 0; });
+  if (positive != terms.end()) std::rotate(terms.begin(), positive, positive + 1);
+  std::string text;
+  for (const auto& [factor, term, unused] : terms) {
+    if (factor < 0 || !text.empty()) text += factor < 0 ? "-" : "+";
+    const uint64_t size = factor < 0 ? -static_cast<uint64_t>(factor) : factor;
+    if (term.text.empty())
+      text += fmt::to_string(size);
+    else
+      text += size != 1 ? fmt::format("{}*{}", size, term.at(Atom)) : term.at(text == "-" ? Atom : Product);
+  }
+  const Term& first = terms.front();
+  if (terms.size() > 1 || first.factor < 0) return {text, Sum};
+  return {text, first.factor == 1 || first.text.text.empty() ? first.text.level : Product};
 }
+
+size_t symbols_in(const Affine& value) { return value.params.size() + value.indices.size() + value.quotients.size(); }
 
 class Printer {
  public:
   /// With `dimensions`, index d is subscript d of a declaration, shown as $1, $2…
   explicit Printer(const System& system, bool dimensions = false) : system_(system), dimensions_(dimensions) {}
 
-  Text affine(const Affine& value) const {
-    std::vector<std::pair<int64_t, Text>> terms;
-    for (const auto& [id, factor] : value.indices) terms.push_back({factor, {index(id)}});
-    for (const auto& [id, factor] : value.params) terms.push_back({factor, {system_.params[id].name}});
-    for (const Affine::Quotient& q : value.quotients)
-      terms.push_back({q.coefficient, {fmt::format("{}/{}", affine(q.numerator).at(Atom), q.divisor), Product}});
-    if (value.constant != 0 || terms.empty()) terms.push_back({value.constant, {}});
-    if (terms.front().first < 0) std::ranges::stable_partition(terms, [](const auto& term) { return term.first > 0; });
-
-    std::string text;
-    for (const auto& [factor, term] : terms) {
-      if (factor < 0 || !text.empty()) text += factor < 0 ? "-" : "+";
-      const uint64_t size = factor < 0 ? -static_cast<uint64_t>(factor) : factor;
-      if (term.text.empty())
-        text += fmt::to_string(size);
-      else
-        text += size != 1 ? fmt::format("{}*{}", size, term.at(Atom)) : term.at(text == "-" ? Atom : Product);
-    }
-    const auto& [factor, term] = terms.front();
-    if (terms.size() > 1 || factor < 0) return {text, Sum};
-    return {text, factor == 1 || term.text.empty() ? term.level : Product};
-  }
+  Text affine(const Affine& value) const { return sum_of(terms_of(value)); }
 
   Text guard(const Guard& guard) const {
     if (guard.is_always() || guard.is_never()) return {guard.is_always() ? "true" : "false"};
@@ -164,19 +162,44 @@ class Printer {
  private:
   std::string index(IndexId id) const { return dimensions_ ? fmt::format("${}", id + 1) : system_.indices[id].name; }
 
+  /// A quotient is shown as a remainder where that takes other terms with it.
+  std::vector<Term> terms_of(Affine value) const {
+    std::vector<Term> terms;
+    for (const Affine::Quotient& q : std::vector(value.quotients)) {
+      const int64_t factor = -q.coefficient / q.divisor;
+      const Affine rest = value - factor * floor_mod(q.numerator, q.divisor);
+      if (q.coefficient % q.divisor != 0 || symbols_in(rest) + 1 >= symbols_in(value)) continue;
+      terms.push_back({factor,
+                       {fmt::format("{}%{}", affine(q.numerator).at(Atom), q.divisor), Product},
+                       q.numerator.uses_indices()});
+      value = rest;
+    }
+    for (const auto& [id, factor] : value.indices) terms.push_back({factor, {index(id)}, true});
+    for (const auto& [id, factor] : value.params) terms.push_back({factor, {system_.params[id].name}});
+    for (const Affine::Quotient& q : value.quotients)
+      terms.push_back({q.coefficient,
+                       {fmt::format("{}/{}", affine(q.numerator).at(Atom), q.divisor), Product},
+                       q.numerator.uses_indices()});
+    if (value.constant != 0) terms.push_back({value.constant, {}});
+    return terms;
+  }
+
   /// With no minus sign on either side, and an index on the left if there is one.
   Text comparison(const Guard& guard) const {
+    std::vector<Term> more;
+    std::vector<Term> less;
+    for (const Term& term : terms_of(guard.value))
+      term.factor > 0 ? more.push_back(term) : less.push_back({-term.factor, term.text, term.uses_indices});
     const bool is_equality = guard.kind == Guard::Kind::Zero;
-    Affine linear = guard.value;
-    linear.constant = 0;
-    const bool strict = !is_equality && guard.value.constant == -1 && !positive_part(-linear).is_constant() &&
-                        !positive_part(linear).is_constant();
-    const Affine value = strict ? linear : guard.value;
-    const Affine more = positive_part(value);
-    const Affine less = more - value;
-    const bool flip = !more.uses_indices() && (less.uses_indices() || more.is_constant());
+    const bool strict =
+        !is_equality && !more.empty() && less.size() > 1 && less.back().factor == 1 && less.back().text.text.empty();
+    if (strict) less.pop_back();
+    const auto uses_indices = [](const std::vector<Term>& side) {
+      return std::ranges::any_of(side, &Term::uses_indices);
+    };
+    const bool flip = !uses_indices(more) && (uses_indices(less) || more.empty() || more.front().text.text.empty());
     const std::string op = is_equality ? "==" : std::string(flip ? "<" : ">") + (strict ? "" : "=");
-    return {fmt::format("{} {} {}", affine(flip ? less : more).text, op, affine(flip ? more : less).text), Comparison};
+    return {fmt::format("{} {} {}", sum_of(flip ? less : more).text, op, sum_of(flip ? more : less).text), Comparison};
   }
 
   static Text constant(const Scalar& value) {
@@ -252,7 +275,8 @@ std::string to_string(const System& system) {
 std::string_view spelling_of(Op op) { return spellings[static_cast<size_t>(op)].word; }
 
 std::string_view reduction_spelling_of(Op op) {
-  static const std::map<Op, std::string_view> words{{Op::Add, "sum"}, {Op::Mul, "prod"}, {Op::And, "all"}, {Op::Or, "any"}};
+  static const std::map<Op, std::string_view> words{
+      {Op::Add, "sum"}, {Op::Mul, "prod"}, {Op::And, "all"}, {Op::Or, "any"}};
   return words.contains(op) ? words.at(op) : spelling_of(op);
 }
 

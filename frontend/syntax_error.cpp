@@ -100,7 +100,7 @@ class Explainer {
   std::optional<Error> in_expression() const {
     if (type() == Lexer::ASSIGN)
       return mistake(source_, here(), "a statement has one '='")
-          .help("compare with '==', and part statements with ';'");
+          .help("compare with '==', and separate statements with ';'");
     if (type() == Lexer::CARET_LPAREN) return caret_error(source_, here());
     if (source_.text_of(here()) == "else" || source_.text_of(here()) == "otherwise")
       return mistake(source_, here(), "an equation has no '{}'", source_.text_of(here()))

@@ -21,12 +21,15 @@ TEST(Affine, DividesRoundingDown) {
   EXPECT_EQ(floor_div(4 * i + 3, 2), 2 * i + 1);
 }
 
-TEST(Affine, SubstitutesAllIndicesAtOnce) { EXPECT_EQ((i - 2 * j).substitute({{0, j}, {1, i + n}}), j - 2 * i - 2 * n); }
+TEST(Affine, SubstitutesAllIndicesAtOnce) {
+  EXPECT_EQ((i - 2 * j).substitute({{0, j}, {1, i + n}}), j - 2 * i - 2 * n);
+}
 
 TEST(Affine, RefusesToOverflow) { EXPECT_THROW((int64_t{1} << 40) * ((int64_t{1} << 40) * i), std::overflow_error); }
 
 TEST(Affine, PrintsAsItIsWritten) {
   EXPECT_EQ(to_string(system, n - i + 1), "n-i+1");
+  EXPECT_EQ(to_string(system, Guard::equal(floor_mod(i + j, 2), Affine::number(1))), "(i+j)%2 == 1");
   EXPECT_EQ(to_string(system, -floor_div(i + 1, 2)), "-((i+1)/2)");
   EXPECT_EQ(to_string(system, Guard::at_most(j + 1, i) && (Guard::at_most(i, n - 1) || Guard::equal(j, {}))),
             "i > j and (i < n or j == 0)");
