@@ -29,6 +29,10 @@ constexpr int64_t ends_printed = 3;              ///< to this many elements at e
 // Native code
 constexpr unsigned long native_operations = 20'000'000;  ///< Of isl, to order one group or fold one variable.
 
+// Pictures
+constexpr int64_t drawn_pes = 4096;
+constexpr int64_t drawn_points = 4096;  ///< Of a dependence graph.
+
 // Commands
 constexpr int64_t size = int64_t{1} << 40;  ///< Of a param.
 constexpr int threads = 1024;

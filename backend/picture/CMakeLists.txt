@@ -1,1 +1,18 @@
 add_subdirectory(canvas)
+
+systole_library(picture
+  array_dot.cpp
+  array_drawing.cpp
+  captions.cpp
+  circuit.cpp
+  circuit_drawing.cpp
+  edge_data.cpp
+  figure.cpp
+  graph.cpp
+  graph_drawing.cpp
+  layout.cpp
+  picture.cpp
+  queues.cpp
+  survey.cpp
+  text_grid.cpp
+  USES systole_canvas systole_frontend $<TARGET_NAME_IF_EXISTS:systole_mapping>)

@@ -3,11 +3,23 @@
 
 #include "backend/picture/canvas/svg.h"
 #include "backend/picture/layout.h"
+#include "backend/picture/survey.h"
 
 namespace systole::picture {
 
-/// The colour of a variable in every picture of the design.
-Colour colour_of(const Design& design, std::string_view variable);
+/// The array with the variables that stay in each PE, and its inputs and outputs outside it in their staggered order.
+Svg draw_array(const Survey& survey);
+
+/// The outline and symbol of a kind of PE, as small as will do, around the origin.
+Svg draw_kind(const Survey& survey, size_t kind);
+/// A link, with its delay as bars across it, or as a number if it is long.
+void draw_link(Svg& svg, const Survey& survey, LinkId link, Segment path);
+/// The tag of a value that stays in its PE.
+void draw_tag(Svg& svg, Point centre, std::string_view label, Colour colour);
+
+std::string_view fill_of(const Survey& survey, size_t kind);
+/// Whether PEs of that kind are round, as boundary cells are in the textbooks.
+bool is_round(const Survey& survey, size_t kind);
 
 /// An array with empty PEs and no data, for a script to draw on.
 ///

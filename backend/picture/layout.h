@@ -17,8 +17,10 @@ class Layout {
   Point centre(const Vector& position) const;
   /// The width and height of a PE.
   Point pe_size() const { return pe_size_; }
-  /// From a PE's middle to where a link that leaves in that direction is clear of its outline.
+  /// From a PE's middle to the side that faces that way.
   double reach(Point heading) const;
+  /// The corners of the PE at that place.
+  std::vector<Point> outline(Point centre) const;
 
   /// Links that run side by side keep apart: this is how far one is moved off the line between the PEs' middles.
   Point track(LinkId link) const { return tracks_[link]; }

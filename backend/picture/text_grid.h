@@ -25,8 +25,11 @@ struct Cell {
 
 /// Draws a stage with any contents, such as the registers at one cycle. All boxes have one size, which is at least
 /// `least_columns` wide inside, so that a caller can keep it from changing between cycles. Of an array that is too
-/// large for the terminal it draws a corner and says so, and asks only for those cells.
+/// large for the terminal it draws a corner and says so.
 std::string draw_grid(const Design& design, size_t stage, const std::function<Cell(const Vector& position)>& cell_at,
                       const Terminal& terminal, int least_columns = 0);
+
+/// The grid with each PE's operators and what stays in it, then a legend of the links and the kinds of PE.
+std::string draw_text(const Design& design, size_t stage, const Terminal& terminal);
 
 }  // namespace systole::picture

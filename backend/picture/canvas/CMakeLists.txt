@@ -2,5 +2,8 @@ systole_library(canvas
   dot.cpp
   html.cpp
   label.cpp
+  layers.cpp
+  screen.cpp
   svg.cpp
+  USES systole_runtime
   LLVM support)

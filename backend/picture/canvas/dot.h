@@ -15,6 +15,9 @@ class Dot {
   /// Graphviz's attributes, by name: `{{"shape", "box"}, {"label", name}}`. A line end in a value breaks the line.
   using Attributes = std::vector<std::pair<std::string_view, std::string>>;
 
+  /// Positions are in points, and the sizes of nodes in inches.
+  static constexpr double points_in_inch = 72;
+
   explicit Dot(bool directed = true) : directed_(directed) {}
 
   void node(std::string_view id, Point centre, const Attributes& attributes = {});

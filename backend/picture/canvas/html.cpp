@@ -1,8 +1,10 @@
 #include "backend/picture/canvas/html.h"
 
 #include <fmt/format.h>
+#include <llvm/ADT/StringExtras.h>
 
 #include "backend/picture/canvas/label.h"
+#include "runtime/data/text.h"
 
 namespace systole::picture {
 namespace {
@@ -35,6 +37,15 @@ std::string html_page(std::string_view title, std::string_view body, std::string
 </html>
 )",
                      escape_markup(title), shared_style, style, body);
+}
+
+std::string preformatted(std::string_view text) {
+  std::string markup = "<pre>";
+  for (data::Lines lines("", text); lines.next();) {
+    for (const llvm::StringRef part : llvm::split(lines.line(), '\t')) markup += escape_markup(part) + '\t';
+    markup.back() = '\n';
+  }
+  return markup + "</pre>\n";
 }
 
 }  // namespace systole::picture

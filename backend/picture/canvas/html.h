@@ -10,4 +10,7 @@ namespace systole::picture {
 /// `style` is CSS that follows the rules for headings, tables, `pre` and `svg` that all pages share.
 std::string html_page(std::string_view title, std::string_view body, std::string_view style = {});
 
+/// A `pre` element that shows a text file, with any line ends.
+std::string preformatted(std::string_view text);
+
 }  // namespace systole::picture

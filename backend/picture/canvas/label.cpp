@@ -62,6 +62,12 @@ std::string printable(std::string_view text) { return fmt::to_string(fmt::join(c
 
 int columns_of(std::string_view text) { return llvm::sys::unicode::columnWidthUTF8(printable(text)); }
 
+std::string shortened(std::string_view text, size_t characters) {
+  const std::vector<std::string> all = characters_of(text);
+  if (all.size() <= characters) return std::string(text);
+  return fmt::format("{}…", fmt::join(std::span(all).first(characters - 1), ""));
+}
+
 std::vector<std::string> wrap(std::string_view text, int columns) {
   llvm::SmallVector<llvm::StringRef> words;
   llvm::SplitString(text, words);

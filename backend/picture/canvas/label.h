@@ -25,6 +25,8 @@ std::string printable(std::string_view text);
 std::vector<std::string> characters_of(std::string_view text);
 /// The columns that the text takes in a terminal.
 int columns_of(std::string_view text);
+/// The text, or if it has more characters than that, its beginning and an ellipsis.
+std::string shortened(std::string_view text, size_t characters);
 /// Breaks text at blanks into lines of at most that many columns, unless one word is longer.
 std::vector<std::string> wrap(std::string_view text, int columns);
 

@@ -10,7 +10,7 @@ namespace systole::picture {
 constexpr std::string_view ink = "#22272e";
 constexpr std::string_view faint_ink = "#6b7480";
 constexpr std::string_view rule = "#c3c9d1";
-constexpr std::string_view paper = "#fff";
+constexpr std::string_view paper = "#ffffff";
 
 struct Colour {
   std::string_view strong;  ///< For lines and text on white.

@@ -83,11 +83,16 @@ Box text_box(Point at, std::string_view label, const Font& font) {
   return Box::around(at + Point{side * size.x, 0}, size);
 }
 
-void Svg::line(Segment segment, const Style& style) {
-  body_ += path(fmt::format("M{}L{}", pair(segment.from), pair(segment.to)), style);
-  bounds_.include(segment.from);
-  bounds_.include(segment.to);
+std::string Svg::steps_through(const std::vector<Point>& points) {
+  std::string steps;
+  for (const Point point : points) {
+    steps += (steps.empty() ? "M" : " ") + pair(point);
+    bounds_.include(point);
+  }
+  return steps;
 }
+
+void Svg::line(Segment segment, const Style& style) { polyline({segment.from, segment.to}, style); }
 
 void Svg::arrow(Segment segment, const Style& style, int bars) {
   constexpr double bar_spacing = 4.5;
@@ -131,13 +136,12 @@ void Svg::curve(const std::vector<Point>& points, const Style& style) {
   for (const Point point : points) bounds_.include(point);
 }
 
+void Svg::polyline(const std::vector<Point>& points, const Style& style) {
+  body_ += path(steps_through(points), style);
+}
+
 void Svg::polygon(const std::vector<Point>& corners, const Style& style) {
-  std::string steps;
-  for (const Point corner : corners) {
-    steps += (steps.empty() ? "M" : " ") + pair(corner);
-    bounds_.include(corner);
-  }
-  body_ += path(steps + "z", style);
+  body_ += path(steps_through(corners) + "z", style);
 }
 
 void Svg::rectangle(const Box& box, const Style& style, double rounding) {

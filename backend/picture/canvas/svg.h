@@ -49,6 +49,7 @@ class Svg {
   void arc(Segment segment, double bulge, const Style& style);
   /// A smooth line that is level at each of the points.
   void curve(const std::vector<Point>& points, const Style& style);
+  void polyline(const std::vector<Point>& points, const Style& style);
   void polygon(const std::vector<Point>& corners, const Style& style);
   void rectangle(const Box& box, const Style& style, double rounding = 0);
   void circle(Point centre, double radius, const Style& style);
@@ -69,6 +70,8 @@ class Svg {
   std::string document(std::string_view title) const;
 
  private:
+  std::string steps_through(const std::vector<Point>& points);
+
   std::string body_;
   Box bounds_;
 };

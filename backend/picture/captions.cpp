@@ -1,0 +1,84 @@
+#include "backend/picture/captions.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <array>
+#include <filesystem>
+#include <numbers>
+
+#include "frontend/print.h"
+
+namespace systole::picture {
+
+std::string program_name(const Design& design) {
+  return design.memory.source ? std::filesystem::path(design.memory.source->name).stem().string() : "array";
+}
+
+std::string stage_name(const Design& design, size_t stage) {
+  if (design.arrays.size() == 1) return program_name(design);
+  return fmt::format("{}, stage {} ({})", program_name(design), stage + 1, design.arrays[stage].variables.front());
+}
+
+std::string array_title(const Design& design, size_t stage) {
+  static constexpr std::array shapes{"linear array", "mesh", "hexagonal array"};
+  const Array& array = design.arrays[stage];
+  return fmt::format("{}: {}{} of {}", stage_name(design, stage), array.mapping.folded ? "folded " : "",
+                     shapes[static_cast<size_t>(array.topology)], counted(array.figures.pe_count, "PE"));
+}
+
+std::string array_facts(const Design& design, size_t stage) {
+  const Array& array = design.arrays[stage];
+  const Mapping& mapping = array.mapping;
+  std::vector<std::string> facts;
+  if (!design.sizes.empty()) facts.push_back(describe_sizes(design.memory, design.sizes));
+  if (!mapping.indices.empty())
+    facts.push_back(
+        fmt::format("schedule {} over ({})", tuple_text(mapping.schedule), fmt::join(mapping.indices, ", ")));
+  if (mapping.projection.size() == 1) facts.push_back("projection " + tuple_text(mapping.projection.front()));
+  if (!mapping.outer.empty()) facts.push_back(fmt::format("outer time {}", fmt::join(mapping.outer, ", ")));
+  int64_t tiles = 1;
+  int64_t cluster = 1;
+  for (const Counter& counter : array.counters) {
+    if (counter.role == Counter::Role::Tile) tiles *= counter.extent;
+    if (counter.role == Counter::Role::Cluster) cluster *= counter.extent;
+  }
+  if (tiles > 1) facts.push_back(counted(tiles, "tile"));
+  if (cluster > 1) facts.push_back(fmt::format("each PE stands for {}", cluster));
+  facts.push_back(
+      fmt::format("{} in {}", counted(array.figures.steps, "step"), counted(array.figures.cycles(), "cycle")));
+  return fmt::to_string(fmt::join(facts, " · "));
+}
+
+std::string kind_title(const PeKind& kind) {
+  const bool one = kind.count == 1;
+  if (kind.equations.empty()) return counted(kind.count, "PE") + (one ? " passes values on" : " pass values on");
+  return counted(kind.count, "PE") + (one ? " computes" : " compute");
+}
+
+std::string describe_motion(const Link& link) {
+  if (link.shifts) return "is shifted in or out";
+  if (!is_zero(link.direction)) return fmt::format("moves, delay {}", link.delay);
+  return link.delay == 1 ? "stays in its PE" : fmt::format("stays in its PE, delay {}", link.delay);
+}
+
+std::string tuple_text(const Vector& vector) { return fmt::format("({})", fmt::join(vector, ", ")); }
+
+std::string counted(int64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string_view symbol_of(Op op) {
+  static const std::map<Op, std::string_view> symbols{
+      {Op::Sub, "−"},   {Op::Neg, "−"},      {Op::Mul, "×"},       {Op::Div, "÷"},         {Op::Sqrt, "√"},
+      {Op::Equal, "="}, {Op::NotEqual, "≠"}, {Op::LessEqual, "≤"}, {Op::GreaterEqual, "≥"}};
+  const auto found = symbols.find(op);
+  return found != symbols.end() ? found->second : spelling_of(op);
+}
+
+std::string_view arrow_towards(Point heading) {
+  static constexpr std::array arrows{"→", "↘", "↓", "↙", "←", "↖", "↑", "↗"};
+  return arrows[floor_mod(std::lround(std::atan2(heading.y, heading.x) * 4 / std::numbers::pi), 8)];
+}
+
+}  // namespace systole::picture

@@ -1,0 +1,126 @@
+#include "backend/picture/figure.h"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "backend/picture/array_drawing.h"
+#include "backend/picture/canvas/label.h"
+#include "backend/picture/captions.h"
+#include "backend/picture/circuit.h"
+
+namespace systole::picture {
+namespace {
+
+constexpr Font plain_font{.size = 14, .anchor = Font::Anchor::Start};
+constexpr Font code_font{.size = 13, .face = Font::Face::Code, .anchor = Font::Anchor::Start};
+constexpr double sample_size = 34;
+constexpr double section_gap = 30;
+/// Width over height of the slides that figures are arranged for.
+constexpr double slide_shape = 16.0 / 9;
+
+Svg draw_lines(const std::vector<std::string>& lines, const Font& font, double indent = 0) {
+  Svg svg;
+  for (size_t line = 0; line < lines.size(); ++line)
+    svg.text({line == 0 ? 0 : indent, 1.35 * font.size * line}, lines[line], font);
+  return svg;
+}
+
+/// One line for each way in which a variable travels.
+Svg draw_legend(const Survey& survey) {
+  const Layout layout(survey.array, {});
+  Svg legend;
+  std::set<std::tuple<std::string, Vector, std::string>> listed;
+  for (LinkId id = 0; id < std::ssize(survey.array.links); ++id) {
+    const Link& link = survey.array.links[id];
+    const std::string& variable = survey.variable_of(id);
+    const std::string motion = describe_motion(link);
+    if (survey.receivers[id].empty() || !listed.insert({variable, link.direction, motion}).second) continue;
+    const Colour colour = colour_of(survey.design, variable);
+    const Point half = sample_size / 2 * unit(layout.centre(link.direction));
+    Svg sample;
+    if (is_zero(link.direction))
+      draw_tag(sample, {}, shortened(variable, 2), colour);
+    else
+      draw_link(sample, survey, id, {-1 * half, half});
+    legend.add(draw_legend_line(sample, variable, colour, motion),
+               {0, legend.bounds().high.y < 0 ? 0 : legend.bounds().high.y + std::max(std::abs(half.y), 9.0) + 5});
+  }
+  return legend;
+}
+
+Svg draw_panel(const Survey& survey, size_t id) {
+  const PeKind& kind = survey.kinds[id];
+  Svg words;
+  words.text({}, kind_title(kind), {14, ink, Font::Face::Bold, Font::Anchor::Start});
+  for (const std::string& equation : kind.equations) words.add_below(draw_lines(wrap(equation, 56), code_font, 24), 5);
+
+  Svg panel = draw_kind(survey, id);
+  panel.add_beside(words, 12);
+  if (!kind.equations.empty())
+    panel.add_below(draw_circuit(survey.design, circuit_of(survey, kind), fill_of(survey, id)), 12);
+  return panel;
+}
+
+/// In rows that are at most that wide, unless one block is wider.
+Svg in_rows(const std::vector<Svg>& blocks, double width) {
+  Svg rows;
+  Svg row;
+  for (const Svg& block : blocks) {
+    if (!row.bounds().empty() && row.bounds().size().x + section_gap + block.bounds().size().x > width)
+      rows.add_below(std::exchange(row, {}), section_gap);
+    row.add_beside(block, 1.5 * section_gap);
+  }
+  rows.add_below(row, section_gap);
+  return rows;
+}
+
+/// The width of the smallest slide that holds the drawing.
+double slide_width(const Svg& svg) { return std::max(svg.bounds().size().x, slide_shape * svg.bounds().size().y); }
+
+/// The blocks go beside the array or below it, in rows of whichever width lets the whole be shown largest.
+Svg arrange(const Svg& array, const std::vector<Svg>& blocks) {
+  std::optional<Svg> best;
+  for (const double width : {0.0, 900.0, 1300.0, 1800.0, array.bounds().size().x}) {
+    const Svg rows = in_rows(blocks, width);
+    Svg below = array;
+    below.add_below(rows, section_gap);
+    Svg beside = array;
+    beside.add_beside(rows, 1.5 * section_gap);
+    for (Svg* trial : {&below, &beside})
+      if (!best || slide_width(*trial) < slide_width(*best)) best = std::move(*trial);
+  }
+  return *best;
+}
+
+}  // namespace
+
+Svg draw_heading(std::string_view title, std::string_view facts, double width) {
+  constexpr double least_width = 640;
+  const Font font{.size = 14, .colour = faint_ink, .anchor = Font::Anchor::Start};
+  Svg heading;
+  heading.text({}, title, {21, ink, Font::Face::Bold, Font::Anchor::Start});
+  heading.add_below(draw_lines(wrap(facts, std::max(width, least_width) / (0.5 * font.size)), font), 6);
+  return heading;
+}
+
+Svg draw_legend_line(const Svg& sample, std::string_view variable, Colour colour, std::string_view words) {
+  const Font name_font{18, colour.strong, Font::Face::Maths, Font::Anchor::Start};
+  const Point start{sample_size / 2 + 10, 0};
+  Svg line = sample;
+  line.text(start, variable, name_font);
+  line.text(start + Point{variable.empty() ? 0 : text_size(variable, name_font).x + 7, 0}, words, plain_font);
+  return line;
+}
+
+Svg array_figure(const Survey& survey) {
+  std::vector<Svg> blocks{draw_legend(survey)};
+  for (size_t kind = 0; kind < survey.kinds.size(); ++kind) blocks.push_back(draw_panel(survey, kind));
+  const Svg body = arrange(draw_array(survey), blocks);
+  Svg figure = draw_heading(array_title(survey.design, survey.stage), array_facts(survey.design, survey.stage),
+                            body.bounds().size().x);
+  figure.add_below(body, 24);
+  return figure;
+}
+
+}  // namespace systole::picture

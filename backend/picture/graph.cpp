@@ -1,0 +1,161 @@
+#include "backend/picture/graph.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <numeric>
+
+#include "backend/picture/canvas/label.h"
+#include "backend/picture/canvas/screen.h"
+#include "backend/picture/captions.h"
+#include "mapping/inspect.h"
+#include "runtime/limits.h"
+
+namespace systole::picture {
+namespace {
+
+constexpr size_t most_axes = 3;
+
+/// The indices that are drawn: all, or of too many, those that aren't outer time and then the last ones.
+std::vector<size_t> axes_of(const Mapping& mapping) {
+  std::vector<size_t> axes(mapping.indices.size());
+  std::iota(axes.begin(), axes.end(), 0);
+  if (axes.size() <= most_axes) return axes;
+  std::erase_if(axes, [&](size_t index) { return std::ranges::count(mapping.outer, mapping.indices[index]); });
+  if (axes.size() > most_axes) axes.erase(axes.begin(), axes.end() - most_axes);
+  return axes;
+}
+
+/// The registers whose values a PE uses or passes on at these coordinates.
+std::set<SignalId> registers_used(const Array& array, const Vector& coordinates) {
+  std::set<SignalId> used;
+  for (const Link& link : array.links)
+    if (!link.shifts) used.insert(link.from);
+  for (SignalId signal = std::ssize(array.signals) - 1; signal >= 0; --signal) {
+    const std::vector<Case>& cases = array.signals[signal].cases;
+    const auto taken =
+        std::ranges::find_if(cases, [&](const Case& option) { return option.guard.holds({}, coordinates); });
+    if (taken != cases.end() && (used.contains(signal) || !taken->equation.empty()))
+      used.merge(signals_read(*taken->value));
+  }
+  return used;
+}
+
+class GraphBuilder {
+ public:
+  GraphBuilder(const Design& design, size_t stage)
+      : array_(design.arrays[stage]), mapping_(array_.mapping), axes_(axes_of(mapping_)) {
+    for (const size_t axis : axes_) graph_.axes.push_back(mapping_.indices[axis]);
+    graph_.title = stage_name(design, stage) + ": dependence graph";
+    graph_.facts = array_facts(design, stage);
+  }
+
+  PointGraph run() {
+    std::vector<Transfer> points = list_points();
+    std::ranges::sort(points, {}, &Transfer::element);
+    if (!points.empty()) keep_slice(points, Vector(points.front().element));
+    for (const Transfer& point : points) {
+      numbers_[point.element] = graph_.nodes.size();
+      const int64_t plane =
+          std::inner_product(point.element.begin(), point.element.end(), mapping_.schedule.begin(), int64_t{0});
+      graph_.nodes.push_back({on_axes(point.element), point.pe, point.cycle, plane});
+    }
+    for (const Transfer& point : points) add_edges_into(point);
+    return std::move(graph_);
+  }
+
+ private:
+  /// Each PE and cycle that computes, with its point as the element.
+  std::vector<Transfer> list_points() const {
+    if (array_.figures.operations > limits::drawn_points)
+      throw Error(fmt::format("can't draw a graph of {} points: the limit is {}", array_.figures.operations,
+                              limits::drawn_points))
+          .help("draw a small instance with `--size 3`");
+    return list_transfers(array_, {.guard = array_.busy, .element = mapping_.point});
+  }
+
+  Vector on_axes(const Vector& point) const {
+    Vector part;
+    for (const size_t axis : axes_) part.push_back(point[axis]);
+    return part;
+  }
+
+  /// Keeps the points that agree with this one in the indices that aren't drawn.
+  void keep_slice(std::vector<Transfer>& points, const Vector& first) {
+    std::vector<std::string> fixed;
+    for (size_t index = 0; index < first.size(); ++index) {
+      if (std::ranges::count(axes_, index)) continue;
+      std::erase_if(points, [&](const Transfer& point) { return point.element[index] != first[index]; });
+      fixed.push_back(fmt::format("{} = {}", mapping_.indices[index], first[index]));
+    }
+    if (!fixed.empty()) graph_.title += fmt::format(" at {}", fmt::join(fixed, ", "));
+  }
+
+  void add_edges_into(const Transfer& point) {
+    const std::set<SignalId> used = registers_used(array_, coordinates_at(array_, point.pe, point.cycle));
+    for (const Link& link : array_.links) {
+      if (link.shifts || is_zero(link.dependence) || !used.contains(link.to)) continue;
+      const auto tail = numbers_.find(along(point.element, link.dependence, -1));
+      if (tail == numbers_.end()) continue;
+      auto& edges = graph_.edges[{array_.signals[link.to].variable, on_axes(link.dependence)}];
+      const std::pair edge(tail->second, numbers_.at(point.element));
+      if (edges.empty() || edges.back() != edge) edges.push_back(edge);
+    }
+  }
+
+  const Array& array_;
+  const Mapping& mapping_;
+  std::vector<size_t> axes_;
+  std::map<Vector, size_t> numbers_;
+  PointGraph graph_;
+};
+
+/// The cycles of the points in one plane, under a line with the values of the index that runs across.
+std::string table_of(const PointGraph& graph, const std::vector<const PointGraph::Node*>& nodes) {
+  const size_t across = graph.axes.size() > 1 ? 1 : 0;
+  int width = 0;
+  int64_t first = std::numeric_limits<int64_t>::max();
+  for (const PointGraph::Node& node : graph.nodes) {
+    width =
+        std::max<int>({width, columns_of(fmt::to_string(node.cycle)), columns_of(fmt::to_string(node.point[across]))});
+    first = std::min(first, node.point[across]);
+  }
+  const int64_t top = across == 0 ? 0 : nodes.front()->point[0];
+  Screen screen;
+  const auto put_before = [&](int row, int column, const std::string& text) {
+    screen.put(row, column - columns_of(text), text);
+  };
+  put_before(-1, 0, graph.axes[across] + " =");
+  for (const PointGraph::Node* node : nodes) {
+    const int row = across == 0 ? 0 : node->point[0] - top;
+    const int column = (node->point[across] - first + 1) * (width + 2);
+    put_before(-1, column, fmt::to_string(node->point[across]));
+    put_before(row, 0, across == 0 ? "│" : fmt::format("{} = {} │", graph.axes[0], node->point[0]));
+    put_before(row, column, fmt::to_string(node->cycle));
+  }
+  return screen.text(false);
+}
+
+}  // namespace
+
+PointGraph graph_of(const Design& design, size_t stage) { return GraphBuilder(design, stage).run(); }
+
+std::string graph_text(const Design& design, const PointGraph& graph, const Terminal& terminal) {
+  std::string text = fmt::format("{}\n{}\n\n", printable(graph.title), graph.facts);
+  text += "The cycle of each point. Equal numbers form a time hyperplane.\n";
+  std::map<int64_t, std::vector<const PointGraph::Node*>> planes;
+  for (const PointGraph::Node& node : graph.nodes)
+    if (!node.point.empty()) planes[node.point.size() == most_axes ? node.point.back() : 0].push_back(&node);
+  for (const auto& [value, nodes] : planes) {
+    text += graph.axes.size() == most_axes ? fmt::format("\n{} = {}\n", graph.axes.back(), value) : "\n";
+    text += table_of(graph, nodes);
+  }
+  if (!graph.edges.empty()) text += "\n";
+  for (const auto& [dependence, edges] : graph.edges)
+    text += fmt::format("{} along {}: {}\n",
+                        tinted(dependence.variable, colour_of(design, dependence.variable).terminal, terminal.colour),
+                        tuple_text(dependence.vector), counted(std::ssize(edges), "edge"));
+  return text;
+}
+
+}  // namespace systole::picture
