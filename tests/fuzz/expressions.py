@@ -11,7 +11,7 @@ TYPES = ["i32", "f32", "i32", "f64", "i16", *INTEGERS, *FLOATS, *COMPLEX, "gf256
 # Types that convert to the key without a cast.
 NARROWER = {"i16": ["i8", "u8"], "i32": ["i8", "u8", "i16", "u16"], "i64": ["i32", "u32"], "u16": ["u8"], "u32": ["u8", "u16"],
             "u64": ["u32"], "f32": ["i8", "i64"], "f64": ["f32", "u64"], "c64": ["f32"], "c128": ["c64", "f64"], "gf256": ["u8"]}
-TABLE = "const T[0..3] = [1, 0, 1, 1], U[0..3] = [7, 0, 100, 3]"
+TABLE = "const T[0..3] = [true, false, true, true], U[0..3] = [7, 0, 100, 3]"
 
 
 @dataclass(frozen=True)
