@@ -83,7 +83,7 @@ struct NativeProgram::State {
 NativeProgram::NativeProgram(const System& system, const NativeOptions& options) {
   Target target = target_named(options.cpu);
   if (!runs_on_host(target)) {
-    throw Error(fmt::format("code for '{}' can't run on this machine, a `{}`", target.cpu, host_target().cpu))
+    throw Error(fmt::format("code for '{}' can't run on this machine, a '{}'", target.cpu, host_target().cpu))
         .help("'compile' writes code for any processor");
   }
   state_.reset(new State{system, std::move(target), options.strict_fp,
