@@ -24,6 +24,23 @@ systole_library(native
   general/general.cpp
   general/order.cpp
   general/statements.cpp
+  stationary/blocks.cpp
+  stationary/boxes.cpp
+  stationary/describe.cpp
+  stationary/dot_product.cpp
+  stationary/index_space.cpp
+  stationary/nest.cpp
+  stationary/packing.cpp
+  stationary/recurrence.cpp
+  stationary/register_tile.cpp
+  stationary/stationary.cpp
+  stationary/tiling.cpp
+  stationary/vector_point.cpp
+  tiled/placement.cpp
+  tiled/schedule.cpp
+  tiled/statements.cpp
+  tiled/tiled.cpp
+  tiled/walk.cpp
   USES systole_frontend systole_jit systole_lowering
   LLVM bitreader linker
   PRECOMPILE <isl/cpp.h> <llvm/IR/IRBuilder.h> <llvm/IR/Module.h>)

@@ -3,11 +3,15 @@
 #include <array>
 
 #include "backend/native/general/general.h"
+#include "backend/native/stationary/stationary.h"
+#include "backend/native/tiled/tiled.h"
 
 namespace systole::native {
 namespace {
 
 constexpr std::array shapes{
+    CodeShape{"stationary", offer_stationary},
+    CodeShape{"tiled", offer_tiled},
     CodeShape{"general", offer_general},
 };
 

@@ -1,0 +1,56 @@
+// Questions about guards over a list of indices, answered exactly for all allowed sizes.
+#pragma once
+
+#include <isl/cpp.h>
+
+#include "frontend/system.h"
+
+namespace systole::native::stationary {
+
+/// The indices need not be the system's own: a shape numbers any others that it needs from System::indices.size().
+class IndexSpace {
+ public:
+  IndexSpace(const System& system, std::vector<IndexId> indices);
+
+  bool is_empty(const Guard& guard) const;
+  bool implies(const Guard& premise, const Guard& conclusion) const;
+  /// The simplest guard that agrees with this one wherever the context holds.
+  Guard simplified(const Guard& guard, const Guard& context = {}) const;
+  /// Holds where the guard does for some values of the hidden indices.
+  Guard projected(const Guard& guard, const std::vector<IndexId>& hidden) const;
+  /// Bounds on each of the indices, in terms of the params alone, that every point of the guard is within.
+  Guard bounding_box(const Guard& guard, const std::vector<IndexId>& bounded) const;
+
+ private:
+  /// { [indices] : guard }, at allowed sizes.
+  isl::set points(const Guard& guard) const;
+  isl::set eliminate(isl::set set, const std::vector<IndexId>& hidden) const;
+
+  const System& system_;
+  std::vector<IndexId> indices_;
+  isl::space space_;
+};
+
+/// The guards that must all hold, with each equality as two inequalities.
+std::vector<Guard> conjuncts_of(const Guard& guard);
+
+/// Whether a conjunct is a linear inequality in the index, and so a lower or an upper bound on it.
+bool is_bound_on(const Guard& conjunct, IndexId index);
+
+/// What to substitute in a guard in which index d stands for subscript d, such as Home::kept.
+std::map<IndexId, Affine> subscripts_by_position(const std::vector<Affine>& subscripts);
+
+/// An equation written in terms of the element that it defines.
+struct Definition {
+  VariableId variable = -1;
+  std::vector<Affine> subscripts;
+  Guard domain;
+  ExprPtr value;
+};
+
+/// The equation with its indices replaced by coordinates, given each coordinate's value in terms of those indices.
+/// Earlier coordinates are preferred. Nothing if the coordinates don't give every index without a division.
+std::optional<Definition> in_coordinates(const Equation& equation,
+                                         const std::vector<std::pair<IndexId, Affine>>& coordinates);
+
+}  // namespace systole::native::stationary

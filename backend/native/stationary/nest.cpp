@@ -1,0 +1,96 @@
+#include "backend/native/stationary/nest.h"
+
+#include "backend/native/stationary/index_space.h"
+#include "backend/native/stationary/recurrence.h"
+#include "frontend/traverse.h"
+
+namespace systole::native::stationary {
+namespace {
+
+constexpr int placeholder_kinds = 3;
+
+/// An equation that reads nothing of its own group: a reduction, or else a single step at each point.
+Nest nest_of_equation(const Plan& plan, const Equation& equation) {
+  const Expr& value = *equation.value;
+  const bool reduces = value.kind == Expr::Kind::Reduce;
+  Nest nest{.parallel = equation.indices, .sequential = value.indices};
+  for (const IndexId index : nest.indices()) nest.names[index] = plan.system.indices[index].name;
+
+  const IndexSpace space(plan.system, nest.indices());
+  const Guard steps = reduces ? equation.domain && value.guard : equation.domain;
+  const Guard parallel_box = space.bounding_box(equation.domain, nest.parallel);
+  nest.box = parallel_box && space.bounding_box(steps, nest.sequential);
+  nest.points = space.simplified(equation.domain, parallel_box);
+  nest.steps = space.simplified(steps, nest.box);
+
+  if (reduces) {
+    nest.accumulators = {{value.type, make_constant(identity_of(value.op, value.type)),
+                          reduction_step(value, Placeholder{}.as_expr(value.type))}};
+  } else {
+    nest.accumulators = {{value.type, nullptr, equation.value}};
+  }
+  const Guard kept = plan.homes[equation.variable].kept.substitute(subscripts_by_position(equation.subscripts));
+  nest.stores = {
+      {Store::When::AfterSteps, 0, equation.variable, equation.subscripts, space.simplified(kept, equation.domain)}};
+  return nest;
+}
+
+}  // namespace
+
+std::vector<IndexId> Nest::indices() const {
+  std::vector<IndexId> all = parallel;
+  all.insert(all.end(), sequential.begin(), sequential.end());
+  return all;
+}
+
+IndexId Nest::add_unit_index(const System& system, std::vector<IndexId>& list) {
+  auto index = static_cast<IndexId>(system.indices.size());
+  while (std::ranges::count(indices(), index) > 0) ++index;
+  list.insert(list.begin(), index);
+  box = box && Guard::equal(Affine::index(index), Affine::number(0));
+  return index;
+}
+
+ExprPtr Placeholder::as_expr(Type type) const {
+  return make_read(-1 - (number * placeholder_kinds + static_cast<int>(kind)), type, {});
+}
+
+std::optional<Placeholder> Placeholder::of(const Expr& expr) {
+  if (expr.kind != Expr::Kind::Read || expr.variable >= 0) return std::nullopt;
+  const int code = -1 - expr.variable;
+  return Placeholder{static_cast<Kind>(code % placeholder_kinds), code / placeholder_kinds};
+}
+
+ExprPtr reduction_step(const Expr& reduction, const ExprPtr& so_far) {
+  // Unlike the operators, `all` and `any` evaluate every term.
+  const Op op = reduction.op == Op::And ? Op::BitAnd : reduction.op == Op::Or ? Op::BitOr : reduction.op;
+  return make_apply(op, reduction.type, {so_far, reduction.operands[0]});
+}
+
+bool uses(const Expr& expr, IndexId index) {
+  return any_node(expr, [&](const Expr& node) {
+    return node.guard.uses(index) || std::ranges::any_of(node.affine, [&](const Affine& a) { return a.uses(index); });
+  });
+}
+
+bool contains(const Expr& expr, Expr::Kind kind) {
+  return any_node(expr, [&](const Expr& node) { return node.kind == kind; });
+}
+
+std::variant<std::vector<Nest>, Refusal> nests_of(const Plan& plan, const Group& group) {
+  const auto equation = [&](size_t at) -> const Equation& { return plan.system.equations[at]; };
+  if (std::ranges::any_of(group.equations, [&](size_t at) { return reads_group(*equation(at).value, group); })) {
+    std::variant<Nest, Refusal> found = nest_of_recurrence(plan, group);
+    if (const auto* refusal = std::get_if<Refusal>(&found)) return *refusal;
+    return std::vector{std::get<Nest>(std::move(found))};
+  }
+  if (std::ranges::all_of(group.equations, [&](size_t at) { return equation(at).indices.empty(); })) {
+    return Refusal{"it computes single values, with no index to spread over lanes"};
+  }
+  std::vector<Nest> nests;
+  nests.reserve(group.equations.size());
+  for (const size_t at : group.equations) nests.push_back(nest_of_equation(plan, equation(at)));
+  return nests;
+}
+
+}  // namespace systole::native::stationary

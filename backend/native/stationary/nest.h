@@ -1,0 +1,67 @@
+// The form of work that the stationary shape runs: independent points, each with values that stay in registers while
+// a recurrence takes its steps.
+#pragma once
+
+#include "backend/native/shape.h"
+
+namespace systole::native::stationary {
+
+/// A value that each point holds.
+struct Accumulator {
+  Type type = Type::F64;
+  ExprPtr initial;  ///< Null if no step reads the value from before it.
+  ExprPtr next;     ///< The value after a step. It reads accumulators through placeholders.
+};
+
+struct Store {
+  enum class When { BeforeSteps, AfterEachStep, AfterSteps };
+
+  When when = When::AfterSteps;
+  int accumulator = 0;
+  VariableId variable = -1;
+  std::vector<Affine> subscripts;
+  Guard guard;  ///< Beyond Nest::points, or Nest::steps for a store after each.
+};
+
+struct Nest {
+  std::vector<IndexId> parallel;    ///< No dependence runs along these.
+  std::vector<IndexId> sequential;  ///< The steps: these run upward, the first outermost.
+  Guard box;                        ///< Bounds on each index, none in terms of another.
+  Guard points;                     ///< The values of the parallel indices that exist, within the box.
+  Guard steps;                      ///< Where within the box a step is taken. It implies `points`.
+  std::vector<Accumulator> accumulators;
+  std::vector<Store> stores;
+  std::map<IndexId, std::string> names;  ///< For `--explain`.
+
+  std::vector<IndexId> indices() const;
+  /// Adds an index that only takes the value 0 to one of the two lists.
+  IndexId add_unit_index(const System& system, std::vector<IndexId>& list);
+};
+
+/// A leaf of a step's expression whose value is in a register. It is written as a Read of no variable.
+struct Placeholder {
+  enum class Kind {
+    Before,   ///< An accumulator before this step.
+    After,    ///< An earlier accumulator after this step.
+    Operand,  ///< One of Tiling::operands.
+  };
+
+  Kind kind = Kind::Before;
+  int number = 0;
+
+  ExprPtr as_expr(Type type) const;
+  static std::optional<Placeholder> of(const Expr& expr);
+  bool operator==(const Placeholder&) const = default;
+};
+
+/// A reduction's result once it has taken in one more term.
+ExprPtr reduction_step(const Expr& reduction, const ExprPtr& so_far);
+
+/// Whether the value of the expression may depend on the index, placeholders aside.
+bool uses(const Expr& expr, IndexId index);
+bool contains(const Expr& expr, Expr::Kind kind);
+
+/// The nests that compute the group, in any order.
+std::variant<std::vector<Nest>, Refusal> nests_of(const Plan& plan, const Group& group);
+
+}  // namespace systole::native::stationary

@@ -1,0 +1,157 @@
+#include "backend/native/stationary/packing.h"
+
+#include "frontend/traverse.h"
+
+namespace systole::native::stationary {
+namespace {
+
+/// The places of one vector of a tile follow each other at the tile's width.
+Value* column_address(const Block& block, const Operand& operand, Number column, Number place) {
+  const Tiling& tiling = block.tiling;
+  const Number position = column.minus(block.box[tiling.lane_index].first);
+  const Number line = position.over(tiling.columns()).times(tiling.packed_places(operand)).plus(place);
+  return block.address(operand.offset, tiling.packed_type(operand),
+                       line.times(tiling.columns()).plus(position.modulo(tiling.columns())));
+}
+
+Value* row_address(const Block& block, const Operand& operand, int row, Number place) {
+  return block.address(operand.offset, block.tiling.packed_type(operand),
+                       place.plus(row * block.tiling.packed_places(operand)));
+}
+
+Interval places_of(const Block& block) {
+  const Tiling& tiling = block.tiling;
+  return {{block.context.emitter, int64_t{0}},
+          block.box[tiling.step_index()].size().ceil_over(tiling.steps_a_place()).minus(1)};
+}
+
+/// The one place that no step has.
+Number spare_place(const Block& block) {
+  return {block.context.emitter, block.tiling.packed_places(block.tiling.operands[1]) - 1};
+}
+
+Value* column_value(const Block& block, const Operand& operand, Number column, Number step, Value* mask) {
+  const Tiling& tiling = block.tiling;
+  const Box box = block.box.with(tiling.lane_index, column).with(tiling.step_index(), step);
+  return VectorPoint(block.context, box, tiling.lane_index, tiling.lanes, mask)
+      .where(operand.used)
+      .evaluate(*operand.value);
+}
+
+/// The factors of consecutive steps side by side in each lane. Those past the last step are zero.
+Value* column_words(const Block& block, const Operand& operand, Number column, Number first_step, Value* mask) {
+  lowering::Builder& builder = block.context.emitter.builder();
+  const Interval& steps = block.box[block.tiling.step_index()];
+  llvm::Type* words = lowering::register_type(builder.getContext(), Type::I32, block.tiling.lanes);
+  Value* zero = llvm::Constant::getNullValue(words);
+  Value* result = zero;
+  for (int part = 0; part < block.tiling.steps_a_place(); ++part) {
+    const Number step = first_step.plus(part);
+    Value* factor = builder.CreateZExt(column_value(block, operand, column, step.at_most(steps.last), mask), words);
+    factor = builder.CreateShl(factor, static_cast<uint64_t>(part) * bits_of(operand.value->type));
+    result =
+        builder.CreateOr(part == 0 ? factor : builder.CreateSelect(step.is_above(steps.last), zero, factor), result);
+  }
+  return result;
+}
+
+void pack_column_operand(const Block& block, const Operand& operand) {
+  Emitter& emitter = block.context.emitter;
+  const Tiling& tiling = block.tiling;
+  const auto pack = [&](Number column, Number place, Value* mask) {
+    const Number step = block.box[tiling.step_index()].first.plus(place.times(tiling.steps_a_place()));
+    Value* value = (tiling.dot_product ? column_words : column_value)(block, operand, column, step, mask);
+    store_lanes(emitter, tiling.packed_type(operand), value, column_address(block, operand, column, place));
+  };
+
+  // The inner loop follows the source through memory.
+  const Interval& columns = block.box[tiling.lane_index];
+  const bool lanes_are_apart = any_node(*operand.value, [&](const Expr& node) {
+    return node.kind == Expr::Kind::Read &&
+           !is_short(stride_along(block.context.layouts[node.variable], node.affine, tiling.lane_index));
+  });
+  if (lanes_are_apart) {
+    for_each(emitter, columns, tiling.lanes, [&](Number column) {
+      Value* mask = lanes_within(emitter, columns, column, tiling.lanes);
+      for_each(emitter, places_of(block), 1, [&](Number place) { pack(column, place, mask); });
+    });
+    return;
+  }
+  for_each(emitter, places_of(block), 1, [&](Number place) {
+    for_each_vector(emitter, columns, tiling.lanes, [&](Number column, Value* mask) { pack(column, place, mask); });
+  });
+}
+
+void pack_excess(const Block& block) {
+  Emitter& emitter = block.context.emitter;
+  const Tiling& tiling = block.tiling;
+  const Operand& operand = tiling.operands[1];
+  for_each(emitter, block.box[tiling.lane_index], tiling.lanes, [&](Number column) {
+    Value* zero = lowering::constant(emitter.context(), Scalar::zero(Type::I32), tiling.lanes);
+    const Values sums = emitter.loop(
+        emitter.number(0), places_of(block).end(), emitter.number(1), {zero}, [&](Value* place, const Values& so_far) {
+          return Values{tiling.dot_product->add(emitter, so_far[0],
+                                                emitter.builder().getInt32(DotProduct::flipped_zeros),
+                                                packed_column(block, operand, column, 0, {emitter, place}))};
+        });
+    store_lanes(emitter, Type::I32, sums[0], column_address(block, operand, column, spare_place(block)));
+  });
+}
+
+void pack_row_operand(const Block& block, const Operand& operand, Number first_row) {
+  Emitter& emitter = block.context.emitter;
+  const Tiling& tiling = block.tiling;
+  const Type type = operand.value->type;
+  const Interval& steps = block.box[tiling.step_index()];
+  const Target& target = emitter.arithmetic().target;
+  const int lanes = std::min(target.lanes_of(type), lanes_for(target, *operand.value, tiling.step_index()));
+  for_each(emitter, {{emitter, int64_t{0}}, {emitter, tiling.rows - 1}}, 1, [&](Number row) {
+    const Box box = block.box.with(tiling.row_index, first_row.plus(row).at_most(block.box[tiling.row_index].last));
+    Value* start = row_address(block, operand, 0, row.times(tiling.packed_places(operand)));
+    for_each_vector(emitter, steps, lanes, [&](Number step, Value* mask) {
+      const VectorPoint point(block.context, box.with(tiling.step_index(), step), tiling.step_index(), lanes, mask);
+      lowering::store(emitter.builder(), type, point.where(operand.used).evaluate(*operand.value),
+                      lowering::element_address(emitter.builder(), type, start, step.minus(steps.first)));
+    });
+  });
+}
+
+}  // namespace
+
+Value* Block::address(int64_t offset, Type type, Value* element) const {
+  lowering::Builder& builder = context.emitter.builder();
+  return lowering::element_address(builder, type, builder.CreatePtrAdd(scratch, builder.getInt64(offset)), element);
+}
+
+void pack_columns(const Block& block) {
+  for (const Operand& operand : block.tiling.operands) {
+    if (operand.is_packed && operand.side == Operand::Side::Column) pack_column_operand(block, operand);
+  }
+  if (block.tiling.dot_product && block.tiling.dot_product->flips_rows) pack_excess(block);
+}
+
+void pack_rows(const Block& block, Number first_row) {
+  for (const Operand& operand : block.tiling.operands) {
+    if (operand.is_packed && operand.side == Operand::Side::Row) pack_row_operand(block, operand, first_row);
+  }
+}
+
+Value* packed_row(const Block& block, const Operand& operand, int row, Number place) {
+  return lowering::load(block.context.emitter.builder(), block.tiling.packed_type(operand),
+                        row_address(block, operand, row, place));
+}
+
+Value* packed_column(const Block& block, const Operand& operand, Number column, int vector, Number place) {
+  Emitter& emitter = block.context.emitter;
+  const Type type = block.tiling.packed_type(operand);
+  const int lanes = block.tiling.lanes;
+  Value* address = lowering::element_address(emitter.builder(), type, column_address(block, operand, column, place),
+                                             emitter.number(int64_t{vector} * lanes));
+  return load_lanes(emitter, type, address, lanes);
+}
+
+Value* excess_of_flipped_rows(const Block& block, Number column, int vector) {
+  return packed_column(block, block.tiling.operands[1], column, vector, spare_place(block));
+}
+
+}  // namespace systole::native::stationary

@@ -1,0 +1,209 @@
+#include "backend/native/stationary/register_tile.h"
+
+namespace systole::native::stationary {
+namespace {
+
+class RegisterTile {
+ public:
+  RegisterTile(const Block& block, const TileRun& run)
+      : block_(block),
+        run_(run),
+        tiling_(block.tiling),
+        nest_(tiling_.nest),
+        emitter_(block.context.emitter),
+        builder_(emitter_.builder()),
+        is_edge_(run.kind == TileRun::Kind::Edge),
+        vectors_(is_edge_ ? 1 : tiling_.vectors),
+        mask_(is_edge_ ? lanes_within(emitter_, block.box[tiling_.lane_index], run.column, tiling_.lanes) : nullptr) {
+    for (int row = 0; row < tiling_.rows; ++row) {
+      rows_.push_back(row == 0 ? run.row : run.row.plus(row).at_most(block.box[tiling_.row_index].last));
+      for (int vector = 0; vector < vectors_; ++vector) cells_.push_back(make_cell(row, vector));
+    }
+  }
+
+  void emit() {
+    branch(emitter_, run_.starts, [&] { start(); }, [&] { resume(); });
+    take_steps();
+    if (tiling_.dot_product && tiling_.dot_product->flips_rows) take_off_excess();
+    branch(emitter_, run_.ends, [&] { store(Store::When::AfterSteps); }, [&] { suspend(); });
+  }
+
+ private:
+  /// One vector of points.
+  struct Cell {
+    int row;
+    int vector;
+    std::vector<llvm::AllocaInst*> accumulators;
+  };
+
+  Cell make_cell(int row, int vector) {
+    Cell cell{row, vector, {}};
+    for (const Accumulator& accumulator : nest_.accumulators) {
+      llvm::Type* type = lowering::register_type(emitter_.context(), accumulator.type, tiling_.lanes);
+      cell.accumulators.push_back(emitter_.local(type, llvm::Constant::getNullValue(type)));
+    }
+    return cell;
+  }
+
+  Value* get(const Cell& cell, size_t accumulator) {
+    return builder_.CreateLoad(cell.accumulators[accumulator]->getAllocatedType(), cell.accumulators[accumulator]);
+  }
+
+  void set(const Cell& cell, size_t accumulator, Value* value) {
+    builder_.CreateStore(value, cell.accumulators[accumulator]);
+  }
+
+  /// In an edge, only the lanes that pass the guard.
+  VectorPoint point_of(const Cell& cell, const Box& box, const Guard& guard) {
+    const Box corner = box.with(tiling_.row_index, rows_[cell.row])
+                           .with(tiling_.lane_index, run_.column.plus(cell.vector * tiling_.lanes));
+    const VectorPoint point(block_.context, corner, tiling_.lane_index, tiling_.lanes, mask_);
+    return is_edge_ ? point.where(guard) : point;
+  }
+
+  /// Calls the function for each accumulator that lives from one step to the next.
+  void for_each_carried(const std::function<void(const Cell&, size_t accumulator)>& visit) {
+    for (const Cell& cell : cells_) {
+      for (size_t number = 0; number < nest_.accumulators.size(); ++number) {
+        if (nest_.accumulators[number].initial) visit(cell, number);
+      }
+    }
+  }
+
+  void start() {
+    for_each_carried([&](const Cell& cell, size_t number) {
+      set(cell, number, point_of(cell, block_.box, nest_.points).evaluate(*nest_.accumulators[number].initial));
+    });
+    store(Store::When::BeforeSteps);
+  }
+
+  void store(Store::When when) {
+    for (const Cell& cell : cells_) store(when, cell, point_of(cell, block_.box, nest_.points));
+  }
+
+  void store(Store::When when, const Cell& cell, const VectorPoint& point) {
+    for (const Store& store : nest_.stores) {
+      if (store.when != when) continue;
+      const Type type = nest_.accumulators[store.accumulator].type;
+      point.where(store.guard).store(store.variable, type, store.subscripts, get(cell, store.accumulator));
+    }
+  }
+
+  /// The rows of one vector lie together, and so do the vectors of a tile.
+  Value* waiting_address(const Cell& cell, size_t accumulator) {
+    const Number row = run_.row.minus(block_.box[tiling_.row_index].first);
+    const Number column = run_.column.minus(block_.box[tiling_.lane_index].first);
+    const Number tile = row.times(tiling_.block_columns).plus(column.times(tiling_.rows));
+    return block_.address(tiling_.waiting_offsets[accumulator], nest_.accumulators[accumulator].type,
+                          tile.plus((cell.vector * tiling_.rows + cell.row) * tiling_.lanes));
+  }
+
+  void resume() {
+    for_each_carried([&](const Cell& cell, size_t number) {
+      const Type type = nest_.accumulators[number].type;
+      set(cell, number, load_lanes(emitter_, type, waiting_address(cell, number), tiling_.lanes));
+    });
+  }
+
+  void suspend() {
+    for_each_carried([&](const Cell& cell, size_t number) {
+      store_lanes(emitter_, nest_.accumulators[number].type, get(cell, number), waiting_address(cell, number));
+    });
+  }
+
+  void take_steps() {
+    const int stride = tiling_.steps_a_place();
+    const Number origin = block_.box[tiling_.step_index()].first;
+    Interval places = Interval::of(run_.steps.first.minus(origin));
+    if (!run_.steps.is_one_value()) places.last = places.first.plus(run_.steps.size().ceil_over(stride)).minus(1);
+    for_each(emitter_, places, 1, [&](Number place) {
+      take_inner_steps(block_.box.with(tiling_.step_index(), origin.plus(place.times(stride))), place, 1);
+    });
+  }
+
+  void take_inner_steps(const Box& box, Number place, size_t depth) {
+    if (depth == nest_.sequential.size()) {
+      take_step(box, place);
+      return;
+    }
+    const IndexId index = nest_.sequential[depth];
+    Interval values = box[index];
+    if (is_edge_) {
+      const Box tile = box.with(tiling_.row_index, Interval{rows_.front(), rows_.back()})
+                           .with(tiling_.lane_index, box[tiling_.lane_index].part_from(run_.column, tiling_.lanes));
+      values = tile.where(nest_.steps, index, Box::At::Some);
+    }
+    for_each(emitter_, values, 1, [&](Number value) { take_inner_steps(box.with(index, value), place, depth + 1); });
+  }
+
+  /// Each column operand is loaded once, and each row operand just before its row.
+  void take_step(const Box& box, Number place) {
+    std::vector<Values> operands(vectors_, Values(tiling_.operands.size()));
+    for (const Cell& cell : cells_) {
+      for (size_t number = 0; number < tiling_.operands.size(); ++number) {
+        const Operand& operand = tiling_.operands[number];
+        Value*& value = operands[cell.vector][number];
+        if (operand.side == Operand::Side::Row) {
+          value = cell.vector == 0 ? row_operand(operand, cell, box, place) : operands[0][number];
+        } else if (cell.row == 0) {
+          value = operand.is_packed ? packed_column(block_, operand, run_.column, cell.vector, place)
+                                    : point_of(cell, box, operand.used).evaluate(*operand.value);
+        }
+      }
+      const Values& own = operands[cell.vector];
+      if (tiling_.dot_product) {
+        set(cell, 0, tiling_.dot_product->add(emitter_, get(cell, 0), own[0], own[1]));
+      } else {
+        update(cell, point_of(cell, box, nest_.steps), own);
+      }
+    }
+  }
+
+  Value* row_operand(const Operand& operand, const Cell& cell, const Box& box, Number place) {
+    if (operand.is_packed) return packed_row(block_, operand, cell.row, place);
+    const VectorPoint point(block_.context, box.with(tiling_.row_index, rows_[cell.row]), tiling_.lane_index, 1);
+    return point.where(is_edge_ ? operand.used : Guard::always()).evaluate(*operand.value);
+  }
+
+  void update(const Cell& cell, VectorPoint point, const Values& operands) {
+    Values before;
+    Values after;
+    for (size_t number = 0; number < nest_.accumulators.size(); ++number) before.push_back(get(cell, number));
+    point.held = [&](const Expr& read) {
+      const auto [kind, number] = *Placeholder::of(read);
+      return (kind == Placeholder::Kind::Before ? before : kind == Placeholder::Kind::After ? after : operands)[number];
+    };
+    for (const Accumulator& accumulator : nest_.accumulators) after.push_back(point.evaluate(*accumulator.next));
+
+    for (size_t number = 0; number < after.size(); ++number) {
+      const bool may_rest = is_edge_ && !nest_.steps.is_always() && nest_.accumulators[number].initial;
+      set(cell, number,
+          may_rest ? lowering::select(builder_, point.mask(), after[number], before[number]) : after[number]);
+    }
+    store(Store::When::AfterEachStep, cell, point);
+  }
+
+  void take_off_excess() {
+    for (const Cell& cell : cells_) {
+      set(cell, 0, builder_.CreateSub(get(cell, 0), excess_of_flipped_rows(block_, run_.column, cell.vector)));
+    }
+  }
+
+  const Block& block_;
+  const TileRun& run_;
+  const Tiling& tiling_;
+  const Nest& nest_;
+  Emitter& emitter_;
+  lowering::Builder& builder_;
+  bool is_edge_;
+  int vectors_;
+  Value* mask_;
+  std::vector<Number> rows_;
+  std::vector<Cell> cells_;
+};
+
+}  // namespace
+
+void emit_register_tile(const Block& block, const TileRun& run) { RegisterTile(block, run).emit(); }
+
+}  // namespace systole::native::stationary

@@ -1,0 +1,55 @@
+#include "backend/native/stationary/stationary.h"
+
+#include "backend/native/stationary/blocks.h"
+#include "backend/native/stationary/describe.h"
+
+namespace systole::native {
+namespace stationary {
+namespace {
+
+class StationaryKernel final : public Kernel {
+ public:
+  StationaryKernel(const Request& request, std::vector<Nest> nests)
+      : system_(request.plan.system), layouts_(home_layouts(request.plan)) {
+    for (Nest& nest : nests) tilings_.push_back(choose_tiling(system_, request.target, layouts_, std::move(nest)));
+  }
+
+  std::vector<std::string> explain() const override {
+    std::vector<std::string> lines;
+    for (const Tiling& tiling : tilings_) {
+      const std::string parallel = list_names(tiling.nest.names, tiling.nest.parallel);
+      const std::string sequential = list_names(tiling.nest.names, tiling.nest.sequential);
+      if (parallel.empty()) continue;
+      lines.push_back("no dependence runs along " + parallel);
+      if (!sequential.empty())
+        lines.back() += ", so each result stays in a register through the steps of " + sequential;
+      std::ranges::move(describe(system_, tiling), std::back_inserter(lines));
+    }
+    lines.emplace_back("threads share the blocks of points, where the work pays for them");
+    return lines;
+  }
+
+  std::vector<Scratch> scratch() const override {
+    return {{.extents = {std::ranges::max(tilings_, {}, &Tiling::scratch_bytes).scratch_bytes}, .per_thread = true}};
+  }
+
+  void emit(Emitter& emitter) const override {
+    for (const Tiling& tiling : tilings_) emit_nest(Context::at_homes(emitter, layouts_), tiling);
+  }
+
+ private:
+  const System& system_;
+  Layouts layouts_;
+  std::vector<Tiling> tilings_;
+};
+
+}  // namespace
+}  // namespace stationary
+
+Offer offer_stationary(const Request& request) {
+  auto nests = stationary::nests_of(request.plan, request.group);
+  if (const auto* refusal = std::get_if<Refusal>(&nests)) return *refusal;
+  return std::make_unique<stationary::StationaryKernel>(request, std::get<0>(std::move(nests)));
+}
+
+}  // namespace systole::native

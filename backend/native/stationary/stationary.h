@@ -1,0 +1,11 @@
+// The stationary shape: where some indices carry no dependence, their points become a small array of lanes and
+// registers in which the results stay put while the operands stream past.
+#pragma once
+
+#include "backend/native/shape.h"
+
+namespace systole::native {
+
+Offer offer_stationary(const Request& request);
+
+}  // namespace systole::native

@@ -1,0 +1,365 @@
+#include "backend/native/stationary/tiling.h"
+
+#include "backend/native/stationary/index_space.h"
+#include "frontend/traverse.h"
+
+namespace systole::native::stationary {
+namespace {
+
+/// What it costs to load or store lanes one by one, where consecutive ones cost 1.
+constexpr int scattered_cost = 16;
+/// The most operations in the unrolled step of a tile. Past that, a larger tile only takes longer to compile.
+constexpr int64_t most_tile_operations = 256;
+/// A call of the maths library, in operations. It also overwrites every vector register.
+constexpr int64_t call_operations = 256;
+/// Each row keeps a pointer in a general register.
+constexpr int most_rows = 8;
+/// Independent vectors that keep two pipelines of four cycles' latency busy.
+constexpr int vectors_in_flight = 8;
+constexpr int64_t cache_line = 64;
+
+int64_t round_up(int64_t value, int64_t unit) { return (value + unit - 1) / unit * unit; }
+
+int registers_of(Type type) { return is_complex(type) ? 2 : 1; }
+
+bool holds_placeholder(const Expr& expr) {
+  return any_node(expr, [](const Expr& node) { return Placeholder::of(node).has_value(); });
+}
+
+int64_t operations_in(const Expr& expr) {
+  if (expr.kind != Expr::Kind::Apply && expr.kind != Expr::Kind::Lookup) return 0;
+  const bool calls = expr.op == Op::Pow || (expr.op >= Op::Exp && expr.op <= Op::Tanh);
+  const bool is_slow = expr.op == Op::PowWhole || expr.op == Op::Div || expr.op == Op::Mod || expr.op == Op::Sqrt ||
+                       expr.kind == Expr::Kind::Lookup;
+  int64_t operations = calls ? call_operations : (is_slow ? 16 : 1) * registers_of(expr.type);
+  for (const ExprPtr& operand : expr.operands) operations += operations_in(*operand);
+  return operations;
+}
+
+/// The registers that evaluating the expression takes, beside those of its placeholders.
+int temporaries_in(const Expr& expr, bool fuses) {
+  if (Placeholder::of(expr)) return 0;
+  int most = 0;
+  int held = 0;
+  for (const ExprPtr& operand : expr.operands) {
+    const bool is_fused = fuses && is_float(expr.type) && (expr.op == Op::Add || expr.op == Op::Sub) &&
+                          operand->kind == Expr::Kind::Apply && operand->op == Op::Mul;
+    const int inner = temporaries_in(*operand, fuses);
+    const int result = is_fused || Placeholder::of(*operand) ? 0 : registers_of(operand->type);
+    most = std::max(most, held + std::max(inner, result));
+    held += result;
+  }
+  return most;
+}
+
+class TilingChoice {
+ public:
+  TilingChoice(const System& system, const Target& target, const Layouts& layouts, Nest nest)
+      : system_(system), target_(target), layouts_(layouts), tiling_{.nest = std::move(nest)}, nest_(tiling_.nest) {}
+
+  Tiling choose() && {
+    has_steps_ = !nest_.sequential.empty();
+    if (!has_steps_) nest_.add_unit_index(system_, nest_.sequential);
+    while (nest_.parallel.size() < 2) units_.insert(nest_.add_unit_index(system_, nest_.parallel));
+    for (Accumulator& accumulator : nest_.accumulators) {
+      accumulator.next = lowering::narrow_comparisons(accumulator.next);
+      collect_reads(accumulator.next);
+    }
+    choose_indices();
+    if (!take_dot_product()) take_operands();
+    choose_lanes();
+    choose_register_tile();
+    choose_blocks();
+    place_scratch();
+    return std::move(tiling_);
+  }
+
+ private:
+  void collect_reads(const ExprPtr& expr) {
+    if (expr->kind == Expr::Kind::Read && !Placeholder::of(*expr)) reads_.push_back(expr);
+    for (const ExprPtr& operand : expr->operands) collect_reads(operand);
+  }
+
+  std::optional<int64_t> stride_of(const Expr& read, IndexId index) const {
+    return stride_along(layouts_[read.variable], read.affine, index);
+  }
+
+  bool changes_with_steps(const Expr& expr) const {
+    return !has_steps_ || std::ranges::any_of(nest_.sequential, [&](IndexId index) { return uses(expr, index); });
+  }
+
+  bool is_shared_by_rows(const Expr& read, IndexId lane_index, IndexId row_index) const {
+    return has_steps_ && !units_.contains(row_index) && changes_with_steps(read) && uses(read, lane_index) &&
+           !uses(read, row_index);
+  }
+
+  /// The number of values that the index takes, if the sizes don't change it.
+  std::optional<int64_t> constant_extent(IndexId index) const {
+    std::optional<int64_t> first;
+    std::optional<int64_t> last;
+    for (const Guard& bound : conjuncts_of(nest_.box)) {
+      if (!bound.value.params.empty() || bound.value.indices.size() != 1) continue;
+      if (bound.value.coefficient(index) == 1) first = -bound.value.constant;
+      if (bound.value.coefficient(index) == -1) last = bound.value.constant;
+    }
+    return first && last ? std::optional(*last - *first + 1) : std::nullopt;
+  }
+
+  /// What a vector's step costs in memory accesses. Those made once a tile, or shared by rows, count for less.
+  double cost_of(IndexId lane_index, IndexId row_index) const {
+    const auto access = [](std::optional<int64_t> stride) {
+      return is_short(stride) ? static_cast<double>(std::abs(*stride)) : scattered_cost;
+    };
+    double cost = 1;
+    for (const ExprPtr& read : reads_) {
+      double share = changes_with_steps(*read) ? 1 : 1.0 / 64;
+      if (is_shared_by_rows(*read, lane_index, row_index)) share = nest_.sequential.size() == 1 ? 1.0 / 128 : 1.0 / 4;
+      cost += share * access(stride_of(*read, lane_index));
+    }
+    for (const Store& store : nest_.stores) {
+      const std::optional<int64_t> stride = stride_along(layouts_[store.variable], store.subscripts, lane_index);
+      const double share = !has_steps_ ? 2 : store.when == Store::When::AfterEachStep ? 1 : 1.0 / 32;
+      cost += share * (stride == 1 || stride == -1 ? 1 : scattered_cost);
+    }
+    const int64_t lanes = target_.lanes_of(nest_.accumulators.front().type);
+    const int64_t filled = std::clamp<int64_t>(constant_extent(lane_index).value_or(lanes), 1, lanes);
+    return cost * static_cast<double>(lanes) / static_cast<double>(filled);
+  }
+
+  /// Among equals, the last indices win: they are the nearest in memory.
+  void choose_indices() {
+    double least = std::numeric_limits<double>::infinity();
+    for (const IndexId lane_index : nest_.parallel) {
+      for (const IndexId row_index : nest_.parallel) {
+        if (row_index == lane_index || (units_.contains(lane_index) && units_.size() == 1)) continue;
+        const double cost = cost_of(lane_index, row_index);
+        if (cost > least) continue;
+        least = cost;
+        tiling_.lane_index = lane_index;
+        tiling_.row_index = row_index;
+      }
+    }
+    tiling_.batch = nest_.parallel;
+    std::erase(tiling_.batch, tiling_.lane_index);
+    std::erase(tiling_.batch, tiling_.row_index);
+    rows_share_ = std::ranges::any_of(
+        reads_, [&](const ExprPtr& read) { return is_shared_by_rows(*read, tiling_.lane_index, tiling_.row_index); });
+    may_pack_ = rows_share_ && nest_.sequential.size() == 1;
+  }
+
+  std::optional<Operand::Side> side_of(const Expr& expr) const {
+    if (holds_placeholder(expr)) return std::nullopt;
+    if (!uses(expr, tiling_.lane_index)) return Operand::Side::Row;
+    return rows_share_ && !uses(expr, tiling_.row_index) ? std::optional(Operand::Side::Column) : std::nullopt;
+  }
+
+  bool take_dot_product() {
+    auto factors = factors_of_sum(nest_);
+    if (!factors || !may_pack_) return false;
+    auto& [row, column] = *factors;
+    if (side_of(*row) != Operand::Side::Row) std::swap(row, column);
+    if (side_of(*row) != Operand::Side::Row || side_of(*column) != Operand::Side::Column) return false;
+    const std::optional<DotProduct>& dot = tiling_.dot_product = DotProduct::choose(target_, row->type, column->type);
+    if (!dot) return false;
+    tiling_.operands = {{.side = Operand::Side::Row, .value = dot->row_factor(row), .is_packed = true},
+                        {.side = Operand::Side::Column, .value = dot->column_factor(column), .is_packed = true}};
+    return true;
+  }
+
+  void take_operands() {
+    for (Accumulator& accumulator : nest_.accumulators) accumulator.next = with_operands(accumulator.next, false);
+  }
+
+  /// A part that is evaluated only in some branch is taken out of it only if it can't fail or read outside an array.
+  ExprPtr with_operands(const ExprPtr& expr, bool in_branch) {
+    if (expr->kind == Expr::Kind::Constant) return expr;
+    const std::optional<Operand::Side> side = side_of(*expr);
+    if (side && !(in_branch && contains(*expr, Expr::Kind::Lookup))) return as_operand(expr, *side);
+
+    const bool chooses =
+        expr->kind == Expr::Kind::Apply && (expr->op == Op::Select || expr->op == Op::And || expr->op == Op::Or);
+    if (chooses && contains(*expr->operands[0], Expr::Kind::Test)) return expr;
+    auto node = std::make_shared<Expr>(*expr);
+    for (size_t at = 0; at < node->operands.size(); ++at) {
+      node->operands[at] = with_operands(node->operands[at], in_branch || (chooses && at > 0));
+    }
+    return node;
+  }
+
+  ExprPtr as_operand(const ExprPtr& value, Operand::Side side) {
+    std::vector<Operand>& operands = tiling_.operands;
+    const auto known = std::ranges::find_if(operands, [&](const Operand& other) { return same(*other.value, *value); });
+    const auto number = static_cast<int>(known - operands.begin());
+    if (known == operands.end()) operands.push_back({side, value, where_used(side), pays_to_pack(*value, side)});
+    return Placeholder{Placeholder::Kind::Operand, number}.as_expr(value->type);
+  }
+
+  Guard where_used(Operand::Side side) const {
+    if (nest_.steps.is_always()) return {};
+    const IndexSpace space(system_, nest_.indices());
+    const IndexId across = side == Operand::Side::Row ? tiling_.lane_index : tiling_.row_index;
+    return space.simplified(space.projected(nest_.steps && nest_.box, {across}), nest_.box);
+  }
+
+  /// An element is read where it lies if the next step's lies beside it, or if a row needs only the one.
+  bool pays_to_pack(const Expr& value, Operand::Side side) const {
+    if (!may_pack_ || !changes_with_steps(value)) return false;
+    if (value.kind != Expr::Kind::Read) return true;
+    if (side == Operand::Side::Row) return false;
+    return stride_of(value, tiling_.lane_index) != 1 || !is_short(stride_of(value, tiling_.step_index()));
+  }
+
+  /// What is evaluated in each step: the accumulators' expressions, and the operands that aren't packed.
+  std::vector<ExprPtr> evaluated_in_steps() const {
+    std::vector<ExprPtr> evaluated;
+    if (tiling_.dot_product) return evaluated;
+    for (const Accumulator& accumulator : nest_.accumulators) evaluated.push_back(accumulator.next);
+    for (const Operand& operand : tiling_.operands) {
+      if (!operand.is_packed && operand.side == Operand::Side::Column) evaluated.push_back(operand.value);
+    }
+    return evaluated;
+  }
+
+  bool steps_have_read(const std::function<bool(const Expr&)>& test) const {
+    return std::ranges::any_of(evaluated_in_steps(), [&](const ExprPtr& expr) {
+      return any_node(*expr, [&](const Expr& node) {
+        return node.kind == Expr::Kind::Read && !Placeholder::of(node) && changes_with_steps(node) && test(node);
+      });
+    });
+  }
+
+  void choose_lanes() {
+    tiling_.lanes = target_.lanes_of(nest_.accumulators.front().type);
+    int64_t operations = 0;
+    for (const ExprPtr& expr : evaluated_in_steps()) {
+      tiling_.lanes = std::min(tiling_.lanes, lanes_for(target_, *expr, tiling_.lane_index));
+      operations += operations_in(*expr);
+    }
+    tiling_.step_cycles = std::max<int64_t>(operations / 2, 1);
+    // Gathering lanes takes longer than a little scalar arithmetic, and the maths library takes them one by one.
+    const bool gathers =
+        steps_have_read([&](const Expr& read) { return !is_short(stride_of(read, tiling_.lane_index)); });
+    if ((gathers && operations <= 4) || operations >= call_operations || units_.size() == 2) tiling_.lanes = 1;
+  }
+
+  int operand_registers(Operand::Side side) const {
+    int registers = 0;
+    for (const Operand& operand : tiling_.operands) {
+      if (operand.side == side) registers += registers_of(operand.value->type);
+    }
+    return registers;
+  }
+
+  /// The tile with the most arithmetic to each load, of those that fit the registers.
+  void choose_register_tile() {
+    if (!has_steps_) return;
+    int held = 0;
+    int temporaries = 0;
+    int64_t operations = 0;
+    for (const Accumulator& accumulator : nest_.accumulators) {
+      if (accumulator.initial) held += registers_of(accumulator.type);
+      const int own = tiling_.dot_product ? 1 : temporaries_in(*accumulator.next, target_.has_fused_multiply_add);
+      temporaries = accumulator.initial ? std::max(temporaries, own) : temporaries + own + 1;
+      operations += operations_in(*accumulator.next);
+    }
+    const int row_loads = operand_registers(Operand::Side::Row);
+    const int column_loads = operand_registers(Operand::Side::Column);
+    const bool holds_masks = target_.has_lane_masks && nest_.accumulators.front().type == Type::Bool;
+    const int64_t most_vectors =
+        std::min<int64_t>(holds_masks ? 4 : INT16_MAX, most_tile_operations / (operations + 1));
+    const int64_t row_extent = constant_extent(tiling_.row_index).value_or(most_rows);
+    const int64_t column_extent = constant_extent(tiling_.lane_index).value_or(INT16_MAX);
+
+    double best = 0;
+    for (int vectors = 1; vectors <= (rows_share_ ? 4 : vectors_in_flight); vectors *= 2) {
+      for (int rows = 1; rows <= (rows_share_ ? std::min<int64_t>(most_rows, row_extent) : 1); ++rows) {
+        const int registers = rows * vectors * held + vectors * column_loads + row_loads + temporaries;
+        if (registers > target_.vector_registers || rows * vectors > most_vectors) continue;
+        if (vectors * tiling_.lanes > column_extent && vectors > 1) continue;
+        const double reuse = rows * vectors / (1.0 + rows * row_loads + vectors * column_loads);
+        if (reuse > best) std::tie(best, tiling_.rows, tiling_.vectors) = std::tuple(reuse, rows, vectors);
+      }
+    }
+  }
+
+  void choose_blocks() {
+    int64_t packed_bytes = 0;
+    for (const Operand& operand : tiling_.operands) {
+      if (operand.is_packed && operand.side == Operand::Side::Column)
+        packed_bytes += bytes_of(tiling_.packed_type(operand));
+    }
+    if (packed_bytes > 0) {
+      // The packed columns stay in half of the second-level cache while all the rows pass over them.
+      const int64_t tile_bytes = packed_bytes * tiling_.columns();
+      const int64_t tiles = std::max<int64_t>(1024 / tile_bytes, 2);
+      const int64_t places =
+          std::clamp<int64_t>(target_.level2_bytes * 50 / 100 / (tiles * tile_bytes), 16, 2048);
+      tiling_.block_columns = tiles * tiling_.columns();
+      tiling_.block_steps = places * tiling_.steps_a_place();
+      tiling_.block_rows = round_up(1536, tiling_.rows);
+      return;
+    }
+    tiling_.block_columns = round_up(rows_share_ ? 1024 : 4096, tiling_.columns());
+    tiling_.block_rows = round_up(rows_share_ ? 192 : 16, tiling_.rows);
+    if (!has_steps_ || nest_.sequential.size() > 1) return;
+    // Where each step jumps to another row of an array, a few rows are swept from end to end, as prefetchers expect.
+    const bool jumps = steps_have_read([&](const Expr& read) {
+      return stride_of(read, tiling_.lane_index) == 1 && !stride_of(read, tiling_.step_index());
+    });
+    tiling_.block_steps = jumps ? 16 : tiling_.packs(Operand::Side::Row) ? 1024 : 8192;
+  }
+
+  void place_scratch() {
+    const auto reserve = [&](int64_t bytes) {
+      return std::exchange(tiling_.scratch_bytes, tiling_.scratch_bytes + round_up(bytes, cache_line));
+    };
+    for (Operand& operand : tiling_.operands) {
+      if (!operand.is_packed) continue;
+      const int64_t lines = operand.side == Operand::Side::Row ? tiling_.rows : tiling_.block_columns;
+      operand.offset = reserve(lines * tiling_.packed_places(operand) * bytes_of(tiling_.packed_type(operand)));
+    }
+    if (!has_steps_ || (tiling_.block_steps == 0 && nest_.steps.is_always())) return;
+    for (const Accumulator& accumulator : nest_.accumulators) {
+      const int64_t elements = accumulator.initial ? tiling_.block_rows * tiling_.block_columns : 0;
+      tiling_.waiting_offsets.push_back(reserve(elements * bytes_of(accumulator.type)));
+    }
+  }
+
+  const System& system_;
+  const Target& target_;
+  const Layouts& layouts_;
+  Tiling tiling_;
+  Nest& nest_;
+  std::vector<ExprPtr> reads_;  ///< Of arrays, in the steps.
+  std::set<IndexId> units_;     ///< Parallel indices added to make up the two.
+  bool has_steps_ = false;
+  bool rows_share_ = false;  ///< Whether the rows of a tile read some vector in common.
+  bool may_pack_ = false;
+};
+
+}  // namespace
+
+// The extra places keep rows from falling on the same cache sets, and take what the last vector packed runs over by.
+int64_t Tiling::packed_places(const Operand& operand) const {
+  return block_steps / steps_a_place() + (operand.side == Operand::Side::Row ? cache_line : 1);
+}
+
+bool Tiling::packs(Operand::Side side) const {
+  return std::ranges::any_of(operands,
+                             [&](const Operand& operand) { return operand.is_packed && operand.side == side; });
+}
+
+Tiling choose_tiling(const System& system, const Target& target, const Layouts& layouts, Nest nest) {
+  return TilingChoice(system, target, layouts, std::move(nest)).choose();
+}
+
+int lanes_for(const Target& target, const Expr& expr, IndexId lane_index) {
+  const bool varies = uses(expr, lane_index) || holds_placeholder(expr);
+  // An index is an i64 only on its way to another type.
+  if (!varies || expr.kind == Expr::Kind::IndexValue) return target.vector_bytes;
+  int lanes = target.lanes_of(expr.type);
+  for (const ExprPtr& operand : expr.operands) lanes = std::min(lanes, lanes_for(target, *operand, lane_index));
+  return lanes;
+}
+
+}  // namespace systole::native::stationary

@@ -1,0 +1,67 @@
+// How a nest is laid over the processor: a small array of lanes and registers, and blocks that fit the caches.
+//
+//                 columns: the lane index
+//               ┌────────┬────────┬────────┐
+//   rows: the   │ vector │ vector │ vector │ ← a row operand: one value for the whole row
+//   row index   ├────────┼────────┼────────┤
+//               │ vector │ vector │ vector │
+//               └────────┴────────┴────────┘
+//                   ↑ a column operand: one vector for all the rows
+#pragma once
+
+#include "backend/native/stationary/dot_product.h"
+
+namespace systole::native::stationary {
+
+/// A part of a step's expression that a whole row or column of the tile shares.
+struct Operand {
+  enum class Side { Row, Column };
+
+  Side side = Side::Row;
+  ExprPtr value;
+  Guard used;  ///< Where some step of the row or column evaluates it, within the nest's box.
+  /// Whether it is evaluated ahead for a block of steps, into scratch memory at this offset.
+  bool is_packed = false;
+  int64_t offset = 0;
+};
+
+struct Tiling {
+  Nest nest;  ///< It has at least two parallel indices and one sequential. Its steps read the operands.
+  IndexId lane_index = 0;
+  IndexId row_index = 0;
+  std::vector<IndexId> batch;  ///< The other parallel indices.
+  std::vector<Operand> operands;
+  std::optional<DotProduct> dot_product;  ///< With one, operand 0 is the row's factor and operand 1 the column's.
+
+  // The register tile
+  int lanes = 1;
+  int vectors = 1;
+  int rows = 1;
+  int64_t step_cycles = 1;  ///< Roughly what one step of one vector costs.
+
+  // The block that a thread takes at a time
+  int64_t block_rows = 1;
+  int64_t block_columns = 1;
+  int64_t block_steps = 0;  ///< Of the first sequential index; 0 for all of them.
+
+  /// Where in a thread's scratch memory each accumulator waits between blocks of steps.
+  std::vector<int64_t> waiting_offsets;
+  int64_t scratch_bytes = 0;
+
+  int columns() const { return lanes * vectors; }
+  IndexId step_index() const { return nest.sequential.front(); }
+  /// How many steps are packed into one place.
+  int steps_a_place() const { return dot_product ? dot_product->steps : 1; }
+  /// The type of a place of a packed operand.
+  Type packed_type(const Operand& operand) const { return dot_product ? Type::I32 : operand.value->type; }
+  /// The places that each row or vector of a packed operand has.
+  int64_t packed_places(const Operand& operand) const;
+  bool packs(Operand::Side side) const;
+};
+
+Tiling choose_tiling(const System& system, const Target& target, const Layouts& layouts, Nest nest);
+
+/// The lanes that the widest type in the expression allows, of the parts that depend on the index or on a placeholder.
+int lanes_for(const Target& target, const Expr& expr, IndexId lane_index);
+
+}  // namespace systole::native::stationary

@@ -1,0 +1,166 @@
+#include "backend/native/stationary/vector_point.h"
+
+#include "backend/native/stationary/nest.h"
+
+namespace systole::native::stationary {
+namespace {
+
+/// Up to this many elements apart, lanes are picked out of one longer load.
+constexpr int64_t longest_short_stride = 4;
+
+Value* reversed(lowering::Builder& builder, Value* value) {
+  const int lanes = lowering::lanes_of(value);
+  std::vector<int> picks(lanes);
+  for (int lane = 0; lane < lanes; ++lane) picks[lane] = lanes - 1 - lane;
+  return lowering::shuffle(builder, value, value, picks);
+}
+
+Value* imaginary_parts(Emitter& emitter, Type type, Value* address, int lanes) {
+  return lowering::element_address(emitter.builder(), part_of(type), address, emitter.number(lanes));
+}
+
+}  // namespace
+
+Layouts home_layouts(const Plan& plan) {
+  Layouts layouts;
+  for (const Home& home : plan.homes) layouts.push_back(home.layout);
+  return layouts;
+}
+
+std::optional<int64_t> stride_along(const Layout& layout, const std::vector<Affine>& subscripts, IndexId index) {
+  int64_t stride = 0;
+  for (const Axis& axis : layout.axes) {
+    if (stride != 0) {
+      if (!axis.extent.is_constant()) return std::nullopt;
+      stride *= axis.extent.pieces.front().second.constant;
+    }
+    const Affine& subscript = subscripts[axis.subscript];
+    if (!subscript.uses(index)) continue;
+    const int64_t coefficient = subscript.coefficient(index);
+    if (axis.wraps || (subscript - coefficient * Affine::index(index)).uses(index)) return std::nullopt;
+    stride += coefficient;
+    if (std::abs(stride) > INT16_MAX) return std::nullopt;
+  }
+  return stride;
+}
+
+bool is_short(std::optional<int64_t> stride) { return stride && std::abs(*stride) <= longest_short_stride; }
+
+Context Context::at_homes(Emitter& emitter, const Layouts& layouts) {
+  Context context{emitter, layouts, {}};
+  for (size_t variable = 0; variable < emitter.plan().homes.size(); ++variable) {
+    context.bases.push_back(emitter.base(static_cast<VariableId>(variable)));
+  }
+  return context;
+}
+
+VectorPoint::VectorPoint(const Context& context, const Box& box, IndexId lane_index, int lanes, Value* mask)
+    : Point(context.emitter, box.corner()),
+      context_(context),
+      lane_index_(lane_index),
+      lanes_(lanes),
+      first_lane_(indices.at(lane_index)),
+      mask_(mask) {
+  if (lanes == 1) return;
+  lowering::Builder& builder = emitter().builder();
+  indices[lane_index] = builder.CreateNSWAdd(lowering::broadcast(builder, first_lane_, lanes),
+                                             lowering::lane_numbers(emitter().context(), lanes));
+}
+
+VectorPoint VectorPoint::where(const Guard& guard) const {
+  VectorPoint point = *this;
+  if (guard.is_always()) return point;
+  lowering::Builder& builder = emitter().builder();
+  point.mask_ = lowering::broadcast(builder, lowering::both(builder, mask_, point.lower(guard)), lanes_);
+  return point;
+}
+
+Value* VectorPoint::addresses(VariableId variable, Type type, const std::vector<Affine>& subscripts,
+                              Point point) const {
+  Value* offset = emitter().offset(context_.layouts[variable], point.lower(subscripts));
+  return lowering::element_address(emitter().builder(), type, context_.bases[variable], offset);
+}
+
+Value* VectorPoint::address(VariableId variable, Type type, const std::vector<Affine>& subscripts) const {
+  Point first(emitter(), indices);
+  first.indices[lane_index_] = first_lane_;
+  return addresses(variable, type, subscripts, first);
+}
+
+Value* VectorPoint::read(const Expr& read, Value* mask) {
+  if (Placeholder::of(read)) return held(read);
+  lowering::Builder& builder = emitter().builder();
+  const std::optional<int64_t> stride = stride_along(context_.layouts[read.variable], read.affine, lane_index_);
+  if (!is_short(stride) && lanes_ > 1) {
+    Value* places = addresses(read.variable, read.type, read.affine, Point(emitter(), indices));
+    return lowering::load(builder, read.type, places, lanes_, mask);
+  }
+  if (lanes_ > 1 && stride != 0 && stride != 1) return read_strided(read, static_cast<int>(*stride), mask);
+  return lowering::load(builder, read.type, address(read.variable, read.type, read.affine), stride == 1 ? lanes_ : 1,
+                        mask);
+}
+
+Value* VectorPoint::read_strided(const Expr& read, int stride, Value* mask) {
+  lowering::Builder& builder = emitter().builder();
+  const int span = (lanes_ - 1) * std::abs(stride) + 1;
+  const int first = stride < 0 ? span - 1 : 0;
+  std::vector<int> places(lanes_);
+  std::vector<int> lane_at(span, lanes_);
+  for (int lane = 0; lane < lanes_; ++lane) {
+    places[lane] = first + lane * stride;
+    lane_at[places[lane]] = lane;
+  }
+  if (mask) mask = lowering::shuffle(builder, mask, llvm::Constant::getNullValue(mask->getType()), lane_at);
+  Value* lowest = lowering::element_address(builder, read.type, address(read.variable, read.type, read.affine),
+                                            emitter().number(-first));
+  Value* loaded = lowering::load(builder, read.type, lowest, span, mask);
+  return lowering::shuffle(builder, loaded, loaded, places);
+}
+
+void VectorPoint::store(VariableId variable, Type type, const std::vector<Affine>& subscripts, Value* value) {
+  lowering::Builder& builder = emitter().builder();
+  const std::optional<int64_t> stride = stride_along(context_.layouts[variable], subscripts, lane_index_);
+  if (lanes_ == 1 || stride == 1) {
+    lowering::store(builder, type, value, address(variable, type, subscripts), mask_);
+  } else if (stride == -1) {
+    Value* lowest =
+        lowering::element_address(builder, type, address(variable, type, subscripts), emitter().number(1 - lanes_));
+    lowering::store(builder, type, reversed(builder, value), lowest, mask_ ? reversed(builder, mask_) : nullptr);
+  } else {
+    Value* places = addresses(variable, type, subscripts, Point(emitter(), indices));
+    lowering::store(builder, type, value, lowering::broadcast(builder, places, lanes_), mask_);
+  }
+}
+
+Value* lanes_within(Emitter& emitter, const Interval& interval, Number first, int lanes) {
+  return lanes == 1 ? nullptr : lowering::first_lanes(emitter.builder(), interval.end().minus(first), lanes);
+}
+
+void for_each_vector(Emitter& emitter, const Interval& interval, int lanes,
+                     const std::function<void(Number, Value*)>& body) {
+  const Number rest = interval.first.plus(interval.size().over(lanes).times(lanes));
+  for_each(emitter, {interval.first, rest.minus(1)}, lanes, [&](Number first) { body(first, nullptr); });
+  if (lanes == 1) return;
+  emitter.when(rest.is_below(interval.end()), [&] { body(rest, lanes_within(emitter, interval, rest, lanes)); });
+}
+
+Value* load_lanes(Emitter& emitter, Type type, Value* address, int lanes) {
+  lowering::Builder& builder = emitter.builder();
+  if (!is_complex(type)) return lowering::load(builder, type, address, lanes);
+  Value* real = lowering::load(builder, part_of(type), address, lanes);
+  Value* imaginary = lowering::load(builder, part_of(type), imaginary_parts(emitter, type, address, lanes), lanes);
+  return lowering::make_complex(builder, real, imaginary);
+}
+
+void store_lanes(Emitter& emitter, Type type, Value* value, Value* address) {
+  lowering::Builder& builder = emitter.builder();
+  if (!is_complex(type)) {
+    lowering::store(builder, type, value, address);
+    return;
+  }
+  lowering::store(builder, part_of(type), lowering::real_part(builder, value), address);
+  lowering::store(builder, part_of(type), lowering::imaginary_part(builder, value),
+                  imaginary_parts(emitter, type, address, lowering::lanes_of(value)));
+}
+
+}  // namespace systole::native::stationary

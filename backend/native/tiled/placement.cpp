@@ -1,0 +1,185 @@
+#include "backend/native/tiled/placement.h"
+
+#include "backend/native/stationary/index_space.h"
+#include "frontend/traverse.h"
+
+namespace systole::native::tiled {
+namespace {
+
+/// The most choices tried for one coordinate.
+constexpr int search_budget = 10'000;
+
+/// Chooses each statement's position along one coordinate, by backtracking.
+class CoordinateSearch {
+ public:
+  CoordinateSearch(const System& system, const std::vector<Statement>& statements,
+                   const std::vector<Dependence>& dependences, size_t coordinate, int sign)
+      : system_(system), statements_(statements), dependences_(dependences), coordinate_(coordinate), sign_(sign) {}
+
+  std::optional<std::vector<Affine>> positions() {
+    if (!extend()) return std::nullopt;
+    std::vector<Affine> found;
+    found.reserve(chosen_.size());
+    for (size_t statement = 0; statement < chosen_.size(); ++statement) found.push_back(position_of(statement));
+    return found;
+  }
+
+ private:
+  Affine position_of(size_t statement) const { return sign_ * statements_[statement].positions[chosen_[statement]]; }
+
+  /// Each statement tries first the position with the coordinate's own number. The first has no other.
+  bool extend() {
+    const size_t statement = chosen_.size();
+    if (statement == statements_.size()) return true;
+    const size_t options = statements_[statement].positions.size();
+    for (size_t tried = 0; tried < (statement == 0 ? 1 : options) && --budget_ > 0; ++tried) {
+      chosen_.push_back((coordinate_ + tried) % options);
+      if (is_consistent() && extend()) return true;
+      chosen_.pop_back();
+    }
+    return false;
+  }
+
+  bool is_consistent() {
+    for (size_t number = 0; number < dependences_.size(); ++number) {
+      const Dependence& dependence = dependences_[number];
+      if (std::max(dependence.source, dependence.sink) != chosen_.size() - 1) continue;
+      const auto [known, is_new] =
+          is_backward_.try_emplace({number, chosen_[dependence.source], chosen_[dependence.sink]});
+      if (is_new) {
+        const auto renamed = as_source(statements_[dependence.source].equation.indices);
+        const Affine source = position_of(dependence.source).substitute(renamed);
+        known->second =
+            ever(system_, statements_, dependence, Guard::at_most(position_of(dependence.sink) + 1, source));
+      }
+      if (known->second) return false;
+    }
+    return true;
+  }
+
+  const System& system_;
+  const std::vector<Statement>& statements_;
+  const std::vector<Dependence>& dependences_;
+  size_t coordinate_;
+  int sign_;
+  int budget_ = search_budget;
+  std::vector<size_t> chosen_;
+  std::map<std::array<size_t, 3>, bool> is_backward_;
+};
+
+/// The last position of the first statement along which no statement of as many indices reads a neighbour.
+std::optional<size_t> free_position(const std::vector<Statement>& statements) {
+  const size_t dimensions = statements.front().positions.size();
+  std::set<size_t> carrying;
+  for (const Statement& statement : statements) {
+    const Equation& equation = statement.equation;
+    if (equation.indices.size() != dimensions) continue;
+    if (statement.reduces) carrying.insert(statement.positions.size() - 1);
+    for (const Site& site : reads_of(equation)) {
+      const auto writes_it = [&](const Statement& other) { return other.equation.variable == site.expr->variable; };
+      if (site.expr->affine.size() != equation.subscripts.size() || std::ranges::none_of(statements, writes_it))
+        continue;
+      std::set<size_t> moves;
+      bool is_uniform = true;
+      for (size_t at = 0; at < equation.subscripts.size(); ++at) {
+        const Affine distance = equation.subscripts[at] - site.expr->affine[at];
+        is_uniform = is_uniform && distance.is_constant();
+        if (distance.constant != 0) moves.insert(at);
+      }
+      if (is_uniform) carrying.merge(moves);
+    }
+  }
+  for (size_t position = dimensions; position-- > 0;) {
+    if (!carrying.contains(position)) return position;
+  }
+  return std::nullopt;
+}
+
+/// The statement with the coordinates for its indices, given its position along each.
+std::optional<Statement> moved_to(const Statement& statement, const std::vector<std::pair<IndexId, Affine>>& position) {
+  // What else is written in the indices travels as further subscripts.
+  Equation carrier = statement.equation;
+  carrier.subscripts.push_back(statement.progress);
+  if (statement.previous) std::ranges::copy(statement.previous->affine, std::back_inserter(carrier.subscripts));
+  const std::optional<stationary::Definition> definition = stationary::in_coordinates(carrier, position);
+  if (!definition) return std::nullopt;
+
+  const auto progress = definition->subscripts.begin() + std::ssize(statement.equation.subscripts);
+  Statement moved{.equation = {.variable = carrier.variable,
+                               .subscripts = {definition->subscripts.begin(), progress},
+                               .domain = definition->domain,
+                               .value = definition->value},
+                  .progress = *progress,
+                  .reduces = statement.reduces};
+  for (const auto& [coordinate, _] : position) moved.equation.indices.push_back(coordinate);
+  if (statement.previous) {
+    moved.previous =
+        make_read(carrier.variable, statement.previous->type, {progress + 1, definition->subscripts.end()});
+  }
+  return moved;
+}
+
+}  // namespace
+
+std::optional<IndexId> Placement::step_coordinate(const Statement& statement) const {
+  const auto found = std::ranges::find(coordinates, statement.progress, Affine::index);
+  return statement.previous && found != coordinates.end() ? std::optional(*found) : std::nullopt;
+}
+
+std::variant<Placement, Refusal> place(const System& system, std::vector<Statement> statements) {
+  const auto size = [](const Statement& statement) {
+    return std::pair(statement.equation.indices.size(), statement.previous != nullptr);
+  };
+  std::ranges::stable_sort(statements, std::greater{}, size);
+  const Statement& main = statements.front();
+  const size_t dimensions = main.positions.size();
+  if (dimensions < 2 || main.equation.indices.size() != dimensions || !main.previous) {
+    return Refusal{"no equation updates a running value throughout a space of two or more indices"};
+  }
+  const std::optional<size_t> free = free_position(statements);
+  if (!free) return Refusal{"values are passed to neighbours along every index"};
+
+  Placement placement;
+  const std::vector<Dependence> dependences = flow_dependences(system, statements);
+  std::vector<std::vector<std::pair<IndexId, Affine>>> positions(statements.size());
+  for (size_t at = 0; at < dimensions; ++at) {
+    const auto coordinate = static_cast<IndexId>(system.indices.size() + at);
+    auto found = CoordinateSearch(system, statements, dependences, at, 1).positions();
+    if (!found) {
+      found = CoordinateSearch(system, statements, dependences, at, -1).positions();
+      placement.reversed.insert(coordinate);
+    }
+    const auto& indices = main.positions[at].indices;
+    if (indices.empty()) return Refusal{"an equation skips over elements"};
+    const std::string& name = system.indices[indices.begin()->first].name;
+    if (!found) return Refusal{fmt::format("values flow both ways along {}", name)};
+    placement.coordinates.push_back(coordinate);
+    placement.names[coordinate] = name;
+    for (size_t statement = 0; statement < statements.size(); ++statement) {
+      positions[statement].emplace_back(coordinate, (*found)[statement]);
+    }
+  }
+  placement.lane_coordinate = placement.coordinates[*free];
+
+  for (size_t statement = 0; statement < statements.size(); ++statement) {
+    std::optional<Statement> moved = moved_to(statements[statement], positions[statement]);
+    if (!moved) return Refusal{"an equation has no place of its own among the others"};
+    placement.statements.push_back(std::move(*moved));
+  }
+  placement.dependences = flow_dependences(system, placement.statements);
+  return placement;
+}
+
+Guard runs_backward(IndexId coordinate) {
+  return Guard::at_most(Affine::index(coordinate) + 1, Affine::index(as_source(coordinate)));
+}
+
+Guard runs_forward(IndexId coordinate) {
+  return Guard::at_most(Affine::index(as_source(coordinate)) + 1, Affine::index(coordinate));
+}
+
+Guard stays_level(IndexId coordinate) {
+  return Guard::equal(Affine::index(as_source(coordinate)), Affine::index(coordinate));
+}
+
+}  // namespace systole::native::tiled

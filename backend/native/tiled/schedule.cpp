@@ -1,0 +1,272 @@
+#include "backend/native/tiled/schedule.h"
+
+#include "backend/native/stationary/index_space.h"
+#include "frontend/polyhedra.h"
+#include "frontend/traverse.h"
+
+namespace systole::native::tiled {
+namespace {
+
+using stationary::IndexSpace;
+
+/// The extent rounded up to an odd number of cache lines, so that rows are aligned and spread over the cache's sets.
+Piecewise padded(Piecewise extent, Type type) {
+  const int64_t line = 64 / bytes_of(type);
+  for (auto& [_, value] : extent.pieces) value = 2 * line * floor_div(value + (line - 1), 2 * line) + line;
+  return extent;
+}
+
+/// A subscript of a working array along which elements `period` apart share a place.
+struct Fold {
+  int subscript = 0;
+  int direction = 1;
+  int period = 1;
+};
+
+class Scheduler {
+ public:
+  Scheduler(const Request& request, Placement placement)
+      : request_(request),
+        system_(request.plan.system),
+        schedule_{.placement = std::move(placement), .layouts = stationary::home_layouts(request.plan)},
+        placement_(schedule_.placement),
+        statements_(placement_.statements),
+        space_(system_, placement_.coordinates) {}
+
+  std::variant<Schedule, Refusal> run() && {
+    const std::optional<IndexId> step = placement_.step_coordinate(statements_.front());
+    if (!step) return Refusal{"the recurrence runs against the flow of its operands"};
+    loops_ = {*step};
+    for (const IndexId coordinate : placement_.coordinates) {
+      if (coordinate != *step && coordinate != placement_.lane_coordinate) loops_.push_back(coordinate);
+    }
+    if (!order_within(loops_, placement_.dependences)) return Refusal{"its equations have no fixed order in a step"};
+
+    schedule_.layouts.resize(2 * system_.variables.size());
+    for (const VariableId variable : request_.group.variables) {
+      if (request_.plan.homes[variable].kept.is_always()) continue;
+      if (!lay_out(variable)) return Refusal{"values of every step would have to be stored"};
+    }
+    choose_loops();
+    for (size_t statement = 0; statement < statements_.size(); ++statement) {
+      schedule_.lanes.push_back(lanes_of(statement));
+      add_update(statement);
+    }
+    find_carried();
+    find_boxes();
+    return std::move(schedule_);
+  }
+
+ private:
+  bool ever(const Dependence& dependence, const Guard& condition = {}) const {
+    return tiled::ever(system_, statements_, dependence, condition);
+  }
+
+  static Guard level_along(const std::vector<IndexId>& coordinates) {
+    Guard level;
+    for (const IndexId coordinate : coordinates) level = level && stays_level(coordinate);
+    return level;
+  }
+
+  /// An order in which each statement can run all its points that have given values of the coordinates.
+  std::optional<std::vector<size_t>> order_within(const std::vector<IndexId>& coordinates,
+                                                  const std::vector<Dependence>& dependences) const {
+    std::map<size_t, std::set<size_t>> waiting;
+    for (size_t statement = 0; statement < statements_.size(); ++statement) waiting[statement];
+    for (const Dependence& dependence : dependences) {
+      std::set<size_t>& needs = waiting[dependence.sink];
+      if (dependence.source == dependence.sink || needs.contains(dependence.source)) continue;
+      if (ever(dependence, level_along(coordinates))) needs.insert(dependence.source);
+    }
+    std::vector<size_t> order;
+    while (!waiting.empty()) {
+      const auto ready = std::ranges::find_if(waiting, [](const auto& entry) { return entry.second.empty(); });
+      if (ready == waiting.end()) return std::nullopt;
+      order.push_back(ready->first);
+      waiting.erase(ready);
+      for (auto& [_, needs] : waiting) needs.erase(order.back());
+    }
+    return order;
+  }
+
+  /// From each read or write of an element to the writes of the later elements that take its place.
+  std::vector<Dependence> overwrites(VariableId array, const Fold& fold) const {
+    const auto renamed = as_source(placement_.coordinates);
+    std::vector<Dependence> dependences;
+    const auto add_from = [&](size_t source, const Guard& domain, const std::vector<Affine>& element) {
+      for (size_t sink = 0; sink < statements_.size(); ++sink) {
+        const Equation& writer = statements_[sink].equation;
+        if (writer.variable != array) continue;
+        Guard pairs = domain.substitute(renamed) && writer.domain;
+        for (int at = 0; at < std::ssize(element); ++at) {
+          const Affine distance = fold.direction * (writer.subscripts[at] - element[at].substitute(renamed));
+          pairs = pairs && (at == fold.subscript ? Guard::at_most(Affine::number(fold.period), distance)
+                                                 : Guard::equal(distance, {}));
+        }
+        if (Dependence dependence{source, sink, pairs}; ever(dependence)) dependences.push_back(std::move(dependence));
+      }
+    };
+    for (size_t source = 0; source < statements_.size(); ++source) {
+      const Equation& equation = statements_[source].equation;
+      if (equation.variable == array) add_from(source, equation.domain, equation.subscripts);
+      std::vector<std::pair<Guard, std::vector<Affine>>> seen;
+      for (const Site& site : reads_of(equation)) {
+        const std::pair read(site.domain, site.expr->affine);
+        if (site.expr->variable != array || std::ranges::count(seen, read) > 0) continue;
+        add_from(source, site.domain, site.expr->affine);
+        seen.push_back(read);
+      }
+    }
+    return dependences;
+  }
+
+  /// Takes the fold if the dependences that it adds leave every box free to run whole.
+  bool try_fold(VariableId array, const Fold& fold) {
+    std::vector<Dependence> dependences = overwrites(array, fold);
+    Guard backward = Guard::never();
+    for (const IndexId coordinate : placement_.coordinates) backward = backward || runs_backward(coordinate);
+    if (std::ranges::any_of(dependences, [&](const Dependence& added) { return ever(added, backward); })) return false;
+    std::ranges::copy(placement_.dependences, std::back_inserter(dependences));
+    if (!order_within(loops_, dependences)) return false;
+    placement_.dependences = std::move(dependences);
+    return true;
+  }
+
+  std::optional<Fold> fold_of(VariableId array) {
+    const auto updater = std::ranges::find_if(statements_, [&](const Statement& statement) {
+      return statement.equation.variable == array && statement.previous && !statement.reduces;
+    });
+    if (updater == statements_.end()) return std::nullopt;
+    const std::vector<Affine>& element = updater->equation.subscripts;
+    const auto along =
+        static_cast<int>(std::ranges::mismatch(element, updater->previous->affine).in1 - element.begin());
+    const auto direction = static_cast<int>((element[along] - updater->previous->affine[along]).constant);
+    for (const int period : {1, 2, 4}) {
+      if (const Fold fold{along, direction, period}; try_fold(array, fold)) return fold;
+    }
+    return std::nullopt;
+  }
+
+  /// Returns whether the working array is smaller than the space.
+  bool lay_out(VariableId variable) {
+    const VariableId array = working_array(system_, variable);
+    const std::optional<Fold> fold = fold_of(array);
+    const int rank = system_.variables[variable].rank;
+    if (!fold && rank >= std::ssize(placement_.coordinates)) return false;
+
+    std::vector<Axis>& axes = schedule_.layouts[array].axes;
+    if (fold && fold->period > 1) axes.push_back({fold->subscript, 0, fold->period, true});
+    const isl::set elements = defined_elements(system_, variable).coalesce();
+    for (int subscript = 0; subscript < rank; ++subscript) {
+      if (!fold || subscript != fold->subscript) axes.push_back(Axis::spanning(elements, subscript));
+    }
+    const Equation& writer = std::ranges::find(statements_, array, [](const Statement& statement) {
+                               return statement.equation.variable;
+                             })->equation;
+    std::ranges::stable_partition(
+        axes, [&](const Axis& axis) { return !writer.subscripts[axis.subscript].uses(placement_.lane_coordinate); });
+    if (axes.size() > 1 && !axes.back().wraps) axes.back().extent = padded(axes.back().extent, writer.value->type);
+    schedule_.in_working_arrays.push_back(variable);
+    return true;
+  }
+
+  /// The fewer loops the statements share, the tighter their own are.
+  void choose_loops() {
+    for (auto shared = loops_.begin() + 1; schedule_.order.empty(); ++shared) {
+      schedule_.shared_loops = {loops_.begin(), shared};
+      schedule_.own_loops = {shared, loops_.end()};
+      schedule_.order = order_within(schedule_.shared_loops, placement_.dependences).value_or(std::vector<size_t>{});
+    }
+  }
+
+  int lanes_of(size_t statement) const {
+    const Equation& equation = statements_[statement].equation;
+    const IndexId lane = placement_.lane_coordinate;
+    const auto is_short = [&](VariableId array, const std::vector<Affine>& subscripts) {
+      return stationary::is_short(stationary::stride_along(schedule_.layouts[array], subscripts, lane));
+    };
+    const auto joins_lanes = [&](const Dependence& dependence) {
+      return dependence.source == statement && dependence.sink == statement &&
+             ever(dependence, level_along(loops_) && runs_forward(lane));
+    };
+    const auto stride = stationary::stride_along(schedule_.layouts[equation.variable], equation.subscripts, lane);
+    const Guard has_neighbour = equation.domain.substitute({{lane, Affine::index(lane) + 1}});
+    if (std::abs(stride.value_or(0)) != 1 || space_.is_empty(equation.domain && has_neighbour) ||
+        any_node(
+            *equation.value,
+            [&](const Expr& node) { return node.kind == Expr::Kind::Read && !is_short(node.variable, node.affine); }) ||
+        std::ranges::any_of(placement_.dependences, joins_lanes)) {
+      return 1;
+    }
+    const Target& target = request_.target;
+    return std::min(target.lanes_of(equation.value->type), stationary::lanes_for(target, *equation.value, lane));
+  }
+
+  /// A statement gets a register tile if it updates its value in place, and can have a box to itself.
+  void add_update(size_t number) {
+    const Statement& statement = statements_[number];
+    const Equation& equation = statement.equation;
+    const std::optional<IndexId> step = placement_.step_coordinate(statement);
+    if (!step || stationary::stride_along(schedule_.layouts[equation.variable], equation.subscripts, *step) != 0)
+      return;
+    Guard inside = equation.domain;
+    for (const IndexId coordinate : placement_.coordinates) {
+      inside = inside && inside.substitute({{coordinate, Affine::index(coordinate) + 1}});
+    }
+    for (const Statement& other : statements_) {
+      if (&other != &statement && space_.implies(inside, other.equation.domain)) return;
+    }
+    if (space_.is_empty(inside)) return;
+
+    using stationary::Placeholder;
+    const ExprPtr next = rewrite(equation.value, [&](const ExprPtr& node) {
+      return same(*node, *statement.previous) ? Placeholder{}.as_expr(node->type) : node;
+    });
+    stationary::Nest nest{.parallel = placement_.coordinates,
+                          .sequential = {*step},
+                          .accumulators = {{next->type, statement.previous, next}},
+                          .stores = {{.variable = equation.variable, .subscripts = equation.subscripts}},
+                          .names = placement_.names};
+    std::erase(nest.parallel, *step);
+    schedule_.updates.push_back(
+        {number, *step, stationary::choose_tiling(system_, request_.target, schedule_.layouts, std::move(nest))});
+  }
+
+  void find_carried() {
+    for (const IndexId coordinate : placement_.coordinates) {
+      Guard& carried = schedule_.carried[coordinate] = Guard::never();
+      for (const Dependence& dependence : placement_.dependences) {
+        if (!ever(dependence, runs_forward(coordinate))) continue;
+        // Bounds on one index alone seldom rule a box out, and leaving them out only errs on the safe side.
+        Guard pairs = runs_forward(coordinate);
+        for (const Guard& conjunct : stationary::conjuncts_of(dependence.pairs)) {
+          if (conjunct.value.indices.size() != 1) pairs = pairs && conjunct;
+        }
+        if (std::ranges::count(carried.operands, pairs) == 0) carried = carried || pairs;
+      }
+    }
+  }
+
+  void find_boxes() {
+    Guard all = Guard::never();
+    for (const Statement& statement : statements_) all = all || statement.equation.domain;
+    schedule_.box = space_.bounding_box(all, placement_.coordinates);
+    schedule_.main_box = space_.bounding_box(statements_.front().equation.domain, placement_.coordinates);
+  }
+
+  const Request& request_;
+  const System& system_;
+  Schedule schedule_;
+  Placement& placement_;
+  const std::vector<Statement>& statements_;
+  IndexSpace space_;
+  std::vector<IndexId> loops_;  ///< Every coordinate but that of the lanes, the steps' first.
+};
+
+}  // namespace
+
+std::variant<Schedule, Refusal> schedule(const Request& request, Placement placement) {
+  return Scheduler(request, std::move(placement)).run();
+}
+
+}  // namespace systole::native::tiled

@@ -1,0 +1,73 @@
+#include "backend/native/tiled/tiled.h"
+
+#include "backend/native/stationary/describe.h"
+#include "backend/native/tiled/walk.h"
+
+namespace systole::native {
+namespace tiled {
+namespace {
+
+class TiledKernel final : public Kernel {
+ public:
+  TiledKernel(const System& system, Schedule schedule) : system_(system), schedule_(std::move(schedule)) {}
+
+  std::vector<std::string> explain() const override {
+    const Placement& placement = schedule_.placement;
+    std::vector<std::string> lines = {
+        fmt::format("dependences run one way along {}, so the space is halved into tiles that run in order",
+                    stationary::list_names(placement.names, placement.coordinates))};
+    for (const Update& update : schedule_.updates) {
+      const VariableId array = placement.statements[update.statement].equation.variable;
+      lines.push_back(fmt::format("full tiles keep {} in registers through the steps of {}",
+                                  system_.variables[array % system_.variables.size()].name,
+                                  placement.names.at(update.step_coordinate)));
+      std::ranges::move(stationary::describe(system_, update.tiling), std::back_inserter(lines));
+    }
+    lines.push_back(fmt::format("other tiles are cut down to {} wide", small_extent));
+    if (const int lanes = schedule_.lanes.front(); lanes > 1) {
+      lines.back() += fmt::format(", with {} lanes along {}", lanes, placement.names.at(placement.lane_coordinate));
+    }
+    lines.emplace_back("threads share a tile along an index that carries no dependence in it, where the work pays");
+    return lines;
+  }
+
+  /// The register tiles' memory, then the working arrays.
+  std::vector<Scratch> scratch() const override {
+    int64_t bytes = 0;
+    for (const Update& update : schedule_.updates) bytes = std::max(bytes, update.tiling.scratch_bytes);
+    std::vector<Scratch> all = {{.extents = {bytes}, .per_thread = true}};
+    for (const VariableId variable : schedule_.in_working_arrays) {
+      all.push_back(
+          {bytes_of(system_.variables[variable].type), schedule_.layouts[working_array(system_, variable)].extents()});
+    }
+    return all;
+  }
+
+  void emit(Emitter& emitter) const override {
+    auto context = stationary::Context::at_homes(emitter, schedule_.layouts);
+    context.bases.resize(schedule_.layouts.size());
+    for (const auto& [number, variable] : llvm::enumerate(schedule_.in_working_arrays)) {
+      context.bases[working_array(system_, variable)] = emitter.scratch(number + 1);
+    }
+    emit_walk(context, schedule_);
+  }
+
+ private:
+  const System& system_;
+  Schedule schedule_;
+};
+
+}  // namespace
+}  // namespace tiled
+
+Offer offer_tiled(const Request& request) {
+  auto statements = tiled::statements_of(request.plan, request.group);
+  if (const auto* refusal = std::get_if<Refusal>(&statements)) return *refusal;
+  auto placement = tiled::place(request.plan.system, std::get<0>(std::move(statements)));
+  if (const auto* refusal = std::get_if<Refusal>(&placement)) return *refusal;
+  auto schedule = tiled::schedule(request, std::get<0>(std::move(placement)));
+  if (const auto* refusal = std::get_if<Refusal>(&schedule)) return *refusal;
+  return std::make_unique<tiled::TiledKernel>(request.plan.system, std::get<0>(std::move(schedule)));
+}
+
+}  // namespace systole::native

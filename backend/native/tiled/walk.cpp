@@ -1,0 +1,292 @@
+#include "backend/native/tiled/walk.h"
+
+#include "backend/native/stationary/blocks.h"
+#include "backend/native/stationary/index_space.h"
+
+namespace systole::native::tiled {
+namespace {
+
+using stationary::Box;
+using stationary::Context;
+using stationary::for_each;
+using stationary::Interval;
+using stationary::Number;
+using stationary::VectorPoint;
+
+/// A box this thin along the coordinates that matter is also cut to `cached_extent` along the others, so that the many
+/// small boxes in it find their data in the nearest cache.
+constexpr int thin_extent = 32;
+constexpr int cached_extent = 128;
+/// Threads get whole multiples of this many values of a coordinate.
+constexpr int share_unit = 32;
+
+/// The longest of some coordinates of a box.
+struct Longest {
+  Number position;  ///< In Placement::coordinates.
+  Number extent;    ///< 0 if there are none.
+};
+
+class Walk {
+ public:
+  Walk(const Context& context, const Schedule& schedule)
+      : context_(context),
+        emitter_(context.emitter),
+        builder_(emitter_.builder()),
+        schedule_(schedule),
+        placement_(schedule.placement),
+        coordinates_(placement_.coordinates) {}
+
+  void emit() {
+    Box space(emitter_);
+    for (const IndexId coordinate : coordinates_)
+      space = space.with(coordinate, space.bounds(schedule_.box, coordinate));
+    find_origins();
+    descend(space, [&](const Box& box, const Halve& halve) { share(box, halve); });
+  }
+
+ private:
+  /// Puts the two halves of the current box, cut across the coordinate at that position, among those to visit.
+  using Halve = std::function<void(Number position)>;
+
+  Number number(int64_t value) const { return {emitter_, value}; }
+
+  /// Coordinates that run the same way are cut at the same values, so that a diagonal crosses few boxes.
+  void find_origins() {
+    for (const IndexId coordinate : coordinates_) {
+      Number origin = Box(emitter_).bounds(schedule_.main_box, coordinate).first;
+      for (const IndexId other : coordinates_) {
+        if (other == coordinate || placement_.reversed.contains(other) != placement_.reversed.contains(coordinate))
+          continue;
+        origin = origin.at_most(Box(emitter_).bounds(schedule_.main_box, other).first);
+      }
+      origins_.emplace(coordinate, origin);
+    }
+  }
+
+  /// The start of the upper half: the value whose distance from the origin is divisible by the highest power of two.
+  Number middle_of(const Interval& interval, Number origin) const {
+    Value* last = interval.last.minus(origin);
+    Value* differing = builder_.CreateOr(builder_.CreateXor(interval.first.minus(origin), last), 1);
+    Value* leading = builder_.CreateBinaryIntrinsic(llvm::Intrinsic::ctlz, differing, builder_.getTrue());
+    return origin.plus(builder_.CreateAnd(last, builder_.CreateAShr(number(INT64_MIN), leading)));
+  }
+
+  /// Visits the box, and then any halves that a visit asks for, unless they have no points. It keeps its own stack.
+  void descend(const Box& start, const std::function<void(const Box&, const Halve&)>& visit) {
+    llvm::Type* word = builder_.getInt64Ty();
+    const int64_t words = 2 * std::ssize(coordinates_);
+    // Each cut settles a bit of a coordinate, and leaves one more box waiting.
+    Value* stack = emitter_.local(llvm::ArrayType::get(word, (64 * coordinates_.size() + 1) * words));
+    Value* height = emitter_.local(word, number(0));
+    const auto top = [&] { return Number(emitter_, builder_.CreateLoad(word, height)); };
+    const auto slot = [&](Number base, size_t at) { return builder_.CreateGEP(word, stack, {base.plus(at)}); };
+    const auto push = [&](const Box& box) {
+      const Number base = top();
+      for (const auto& [at, coordinate] : llvm::enumerate(coordinates_)) {
+        builder_.CreateStore(box[coordinate].first, slot(base, 2 * at));
+        builder_.CreateStore(box[coordinate].last, slot(base, 2 * at + 1));
+      }
+      builder_.CreateStore(base.plus(words), height);
+    };
+    const auto pop = [&] {
+      const Number base = top().minus(words);
+      const auto load = [&](size_t at) { return Number(emitter_, builder_.CreateLoad(word, slot(base, at))); };
+      Box box(emitter_);
+      for (const auto& [at, coordinate] : llvm::enumerate(coordinates_)) {
+        box = box.with(coordinate, Interval{load(2 * at), load(2 * at + 1)});
+      }
+      builder_.CreateStore(base, height);
+      return box;
+    };
+
+    push(start);
+    llvm::Function* function = builder_.GetInsertBlock()->getParent();
+    auto* next = llvm::BasicBlock::Create(emitter_.context(), "box", function);
+    builder_.CreateBr(next);
+    builder_.SetInsertPoint(next);
+    const Box box = pop();
+    emitter_.when(has_points(box), [&] {
+      visit(box, [&](Number position) {
+        const auto [lower, upper] = halves(box, position);
+        push(upper);
+        push(lower);
+      });
+    });
+    auto* done = llvm::BasicBlock::Create(emitter_.context(), "walked", function);
+    builder_.CreateCondBr(top().is_above(0), next, done);
+    builder_.SetInsertPoint(done);
+  }
+
+  std::pair<Box, Box> halves(const Box& box, Number position) const {
+    std::pair parts(box, box);
+    for (const auto& [at, coordinate] : llvm::enumerate(coordinates_)) {
+      const Interval& whole = box[coordinate];
+      const Number middle = middle_of(whole, origins_.at(coordinate));
+      Value* is_cut = position.equals(at);
+      parts.first = parts.first.with(coordinate, Interval{whole.first, middle.minus(1).if_else(is_cut, whole.last)});
+      parts.second = parts.second.with(coordinate, Interval{middle.if_else(is_cut, whole.first), whole.last});
+    }
+    return parts;
+  }
+
+  Value* has_points(const Box& box) const {
+    Guard any = Guard::never();
+    for (const Statement& statement : placement_.statements) any = any || statement.equation.domain;
+    Value* result = box.holds(any, Box::At::Some);
+    for (const IndexId coordinate : coordinates_) result = builder_.CreateAnd(result, box[coordinate].has_values());
+    return result;
+  }
+
+  /// Whether a dependence may join two points of the box that differ along the coordinate.
+  Value* carries(const Box& box, IndexId coordinate) const {
+    Box pairs = box;
+    for (const IndexId each : coordinates_) pairs = pairs.with(as_source(each), box[each]);
+    return pairs.holds(schedule_.carried.at(coordinate), Box::At::Some);
+  }
+
+  /// Whether the edge of some statement's domain may cross the box at an angle to the coordinate.
+  Value* has_edge_across(const Box& box, IndexId coordinate) const {
+    Value* result = builder_.getFalse();
+    for (const Statement& statement : placement_.statements) {
+      Guard edges;
+      for (const Guard& conjunct : stationary::conjuncts_of(statement.equation.domain)) {
+        if (conjunct.uses(coordinate)) edges = edges && conjunct;
+      }
+      Value* is_crossed = builder_.CreateNot(box.holds(edges, Box::At::Every));
+      result = builder_.CreateOr(builder_.CreateAnd(box.holds(statement.equation.domain, Box::At::Some), is_crossed),
+                                 result);
+    }
+    return result;
+  }
+
+  Longest longest(const Box& box, const std::function<Value*(IndexId)>& counts) const {
+    Longest best{number(0), number(0)};
+    for (const auto& [at, coordinate] : llvm::enumerate(coordinates_)) {
+      const Number extent = box[coordinate].size().if_else(counts(coordinate), 0);
+      Value* is_shorter = extent.is_below(best.extent);
+      best = {best.position.if_else(is_shorter, at), best.extent.if_else(is_shorter, extent)};
+    }
+    return best;
+  }
+
+  Longest longest(const Box& box) const {
+    return longest(box, [&](IndexId) { return builder_.getTrue(); });
+  }
+
+  /// On the calling thread: hands the box to as many threads as it pays for, once it can be shared among them.
+  void share(const Box& box, const Halve& halve) {
+    Values work;
+    for (const IndexId coordinate : coordinates_) {
+      work.push_back(
+          box[coordinate].size().ceil_over(coordinate == placement_.lane_coordinate ? schedule_.lanes[0] : 1));
+    }
+    const Number threads(emitter_, emitter_.threads_for(work));
+    const Longest free = longest(box, [&](IndexId coordinate) { return builder_.CreateNot(carries(box, coordinate)); });
+    const Number units = free.extent.ceil_over(share_unit).at_least(1);
+    const auto run_shares = [&] {
+      const Number shares = threads.at_most(units);
+      emitter_.parallel_for(shares, shares, [&](Value* task, Value* worker) {
+        const auto start = [&](Number at) { return units.times(at).over(shares).times(share_unit); };
+        Box part = box;
+        for (const auto& [at, coordinate] : llvm::enumerate(coordinates_)) {
+          const Interval& whole = box[coordinate];
+          Value* is_cut = builder_.CreateAnd(free.position.equals(at), shares.is_above(1));
+          const Number first = whole.first.plus(start({emitter_, task}));
+          const Number last = whole.first.plus(start(Number(emitter_, task).plus(1))).minus(1).at_most(whole.last);
+          part = part.with(coordinate, Interval{first.if_else(is_cut, whole.first), last.if_else(is_cut, whole.last)});
+        }
+        descend(part, [&](const Box& inner, const Halve& halve_inner) { run(inner, halve_inner, worker, 0); });
+      });
+    };
+    const Longest any = longest(box);
+    Value* must_wait = builder_.CreateAnd({threads.is_above(1), units.equals(1), any.extent.is_above(share_unit)});
+    emitter_.when(must_wait, [&] { halve(any.position); }, run_shares);
+  }
+
+  Value* belongs_to(const Box& box, const Update& update) const {
+    Value* result = box.holds(placement_.statements[update.statement].equation.domain, Box::At::Every);
+    for (const auto& [number, statement] : llvm::enumerate(placement_.statements)) {
+      if (number == update.statement) continue;
+      result = builder_.CreateAnd(result, builder_.CreateNot(box.holds(statement.equation.domain, Box::At::Some)));
+    }
+    for (const IndexId coordinate : coordinates_) {
+      if (coordinate == update.step_coordinate) continue;
+      result = builder_.CreateAnd(result, builder_.CreateNot(carries(box, coordinate)));
+    }
+    return result;
+  }
+
+  /// On one thread: tries the updates from the given one on, and otherwise halves the box or runs it as it is.
+  void run(const Box& box, const Halve& halve, Value* worker, size_t first_update) {
+    if (first_update < schedule_.updates.size()) {
+      const Update& update = schedule_.updates[first_update];
+      const auto run_tiles = [&] {
+        emitter_.outline("tiles", [&] { stationary::emit_nest_part(context_, update.tiling, box, worker); });
+      };
+      emitter_.when(belongs_to(box, update), run_tiles, [&] { run(box, halve, worker, first_update + 1); });
+      return;
+    }
+    const Longest mixed = longest(box, [&](IndexId coordinate) {
+      return builder_.CreateOr(carries(box, coordinate), has_edge_across(box, coordinate));
+    });
+    const Longest any = longest(box);
+    Value* cuts_for_cache = builder_.CreateAnd(
+        {mixed.extent.is_above(1), mixed.extent.is_below(thin_extent + 1), any.extent.is_above(cached_extent)});
+    emitter_.when(
+        builder_.CreateOr(cuts_for_cache, mixed.extent.is_above(small_extent)),
+        [&] { halve(any.position.if_else(cuts_for_cache, mixed.position)); },
+        [&] {
+          emitter_.poll();
+          emitter_.outline("points", [&] { run_points(box); });
+        });
+  }
+
+  /// Loops over the coordinates, each only where the guard may hold.
+  void loop_over(const Box& box, std::span<const IndexId> loops, const Guard& guard,
+                 const std::function<void(const Box&)>& body) {
+    if (loops.empty()) {
+      body(box);
+      return;
+    }
+    for_each(emitter_, box.where(guard, loops.front(), Box::At::Some), 1,
+             [&](Number value) { loop_over(box.with(loops.front(), value), loops.subspan(1), guard, body); });
+  }
+
+  void run_points(const Box& box) {
+    loop_over(box, schedule_.shared_loops, Guard::always(), [&](const Box& step) {
+      for (const size_t statement : schedule_.order) {
+        const Equation& equation = placement_.statements[statement].equation;
+        loop_over(step, schedule_.own_loops, equation.domain,
+                  [&](const Box& line) { run_line(line, equation, schedule_.lanes[statement]); });
+      }
+    });
+  }
+
+  /// The box has one value of each coordinate but that of the lanes.
+  void run_line(const Box& line, const Equation& equation, int lanes) {
+    const IndexId lane = placement_.lane_coordinate;
+    Guard scattered;
+    for (const Guard& conjunct : stationary::conjuncts_of(equation.domain)) {
+      if (conjunct.uses(lane) && !stationary::is_bound_on(conjunct, lane)) scattered = scattered && conjunct;
+    }
+    stationary::for_each_vector(
+        emitter_, line.where(equation.domain, lane, Box::At::Some), lanes, [&](Number first, Value* mask) {
+          VectorPoint point = VectorPoint(context_, line.with(lane, first), lane, lanes, mask).where(scattered);
+          point.store(equation.variable, equation.value->type, equation.subscripts, point.evaluate(*equation.value));
+        });
+  }
+
+  const Context& context_;
+  Emitter& emitter_;
+  lowering::Builder& builder_;
+  const Schedule& schedule_;
+  const Placement& placement_;
+  const std::vector<IndexId>& coordinates_;
+  std::map<IndexId, Number> origins_;
+};
+
+}  // namespace
+
+void emit_walk(const Context& context, const Schedule& schedule) { Walk(context, schedule).emit(); }
+
+}  // namespace systole::native::tiled
