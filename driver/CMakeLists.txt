@@ -13,11 +13,14 @@ systole_library(driver
   commands/check.cpp
   commands/commands.cpp
   commands/compile.cpp
+  commands/format_flags.cpp
   commands/help.cpp
   commands/native_flags.cpp
+  commands/net.cpp
   commands/run.cpp
   USES
     PkgConfig::isl
+    systole_network_picture
     systole_runtime
     $<TARGET_NAME_IF_EXISTS:systole_frontend>
     $<TARGET_NAME_IF_EXISTS:systole_interpreter>

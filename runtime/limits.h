@@ -33,6 +33,18 @@ constexpr unsigned long native_operations = 20'000'000;  ///< Of isl, to order o
 constexpr int64_t drawn_pes = 4096;
 constexpr int64_t drawn_points = 4096;  ///< Of a dependence graph.
 
+// Networks
+constexpr int network_nodes = 1 << 14;
+constexpr int complete_nodes = 1 << 12;
+constexpr int64_t bisection_steps = 2'000'000;  ///< Of the search that proves a bisection.
+constexpr int64_t routed_hops = 1 << 25;        ///< Packets times steps.
+constexpr int64_t switch_settings = 1 << 24;    ///< Switches times passes.
+constexpr int64_t route_lines = 64;             ///< Packets or passes shown as text,
+constexpr int64_t route_columns = 24;           ///< and steps.
+constexpr int64_t network_shapes = 20'000;      ///< Nodes, links and switches in a picture.
+constexpr int annealed_nodes = 1 << 12;         ///< A larger network gets only the regular placements.
+constexpr int64_t annealing_moves = 4'000'000;
+
 // Commands
 constexpr int64_t size = int64_t{1} << 40;  ///< Of a param.
 constexpr int threads = 1024;

@@ -27,3 +27,4 @@ systole_script_test(programs programs/programs_test.py)
 
 add_subdirectory(frontend)
 add_subdirectory(runtime)
+add_subdirectory(network)

@@ -16,3 +16,5 @@ systole_library(picture
   survey.cpp
   text_grid.cpp
   USES systole_canvas systole_frontend $<TARGET_NAME_IF_EXISTS:systole_mapping>)
+
+add_subdirectory(network)

@@ -8,6 +8,9 @@ const std::vector<Command>& commands() {
       check_command(),
       run_command(),
       compile_command(),
+      net_info_command(),
+      net_compare_command(),
+      net_route_command(),
       help_command(),
       // clang-format on
   };

@@ -8,6 +8,9 @@ namespace systole {
 Command check_command();
 Command run_command();
 Command compile_command();
+Command net_info_command();
+Command net_compare_command();
+Command net_route_command();
 Command help_command();
 
 }  // namespace systole

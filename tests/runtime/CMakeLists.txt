@@ -6,3 +6,4 @@ systole_test(runtime
   type_test.cpp
   write_test.cpp
   USES systole_runtime)
+systole_script_test(numpy numpy_test.py)

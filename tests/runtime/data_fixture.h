@@ -11,6 +11,7 @@
 #include <set>
 
 #include "runtime/data/read.h"
+#include "tests/runtime/fails_with.h"
 
 namespace systole {
 
@@ -23,17 +24,6 @@ inline std::string summary(const Tensor& tensor) {
   std::string text = fmt::format("{}:", fmt::join(tensor.shape(), "x"));
   for (int64_t at = 0; at < tensor.size(); ++at) text += " " + to_string(tensor.get(at));
   return text;
-}
-
-/// Whether the action throws an Error whose text has these words.
-inline testing::AssertionResult fails_with(std::string_view words, const std::function<void()>& action) {
-  try {
-    action();
-  } catch (const Error& error) {
-    if (std::string_view(error.what()).find(words) != std::string_view::npos) return testing::AssertionSuccess();
-    return testing::AssertionFailure() << "the error lacks \"" << words << "\":\n" << error.what();
-  }
-  return testing::AssertionFailure() << "no error says \"" << words << '"';
 }
 
 class DataFixture : public testing::Test {

@@ -1,0 +1,25 @@
+#include "driver/commands/format_flags.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "runtime/data/text.h"
+
+namespace systole {
+
+Flags format_flags(const std::vector<std::string>& formats) {
+  return {{"--format", "FORMAT", fmt::format("By default from the ending of -o, else {}", formats.front()), formats},
+          {"-o", "PATH", "Where to write it; it is printed otherwise"}};
+}
+
+std::string format_of(const Job& job, const std::vector<std::string>& formats) {
+  if (const auto format = job.arguments().text("--format")) return *format;
+  const std::filesystem::path path = job.arguments().text("-o").value_or("");
+  const std::string ending = data::lower_case(path.extension().string());
+  if (ending.empty() || ending == ".txt") return formats.front();
+  if (std::ranges::count(formats, ending.substr(1)) > 0) return ending.substr(1);
+  throw Error(fmt::format("can't tell the format from the ending of {}", path.string()))
+      .help(fmt::format("add --format with one of {}", fmt::join(formats, ", ")));
+}
+
+}  // namespace systole

@@ -1,0 +1,16 @@
+systole_library(network
+  annealing.cpp
+  bisection.cpp
+  bit_matrix.cpp
+  distances.cpp
+  embedding.cpp
+  figures.cpp
+  hypercube.cpp
+  network.cpp
+  permutation.cpp
+  placement.cpp
+  report.cpp
+  routing.cpp
+  switching.cpp
+  traffic.cpp
+  USES systole_runtime)

@@ -1,0 +1,6 @@
+systole_test(network
+  embedding_test.cpp
+  figures_test.cpp
+  routing_test.cpp
+  switching_test.cpp
+  USES systole_network)
