@@ -7,6 +7,7 @@ find_program(ANTLR4_GENERATOR antlr4 REQUIRED)
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(isl REQUIRED IMPORTED_TARGET isl)
+pkg_check_modules(libedit REQUIRED IMPORTED_TARGET libedit)
 
 # LLVM is linked statically: it starts faster, and the shared library exports an isl of its own.
 find_package(LLVM 19.1 REQUIRED CONFIG)

@@ -17,13 +17,23 @@ systole_library(driver
   commands/help.cpp
   commands/native_flags.cpp
   commands/net.cpp
+  commands/repl.cpp
   commands/run.cpp
+  repl/completion.cpp
+  repl/draft.cpp
+  repl/evaluate.cpp
+  repl/line_editor.cpp
+  repl/question.cpp
+  repl/repl.cpp
+  repl/repl_commands.cpp
+  repl/words.cpp
   USES
     PkgConfig::isl
     systole_network_picture
+    PkgConfig::libedit
     systole_runtime
-    $<TARGET_NAME_IF_EXISTS:systole_frontend>
-    $<TARGET_NAME_IF_EXISTS:systole_interpreter>
+    systole_frontend
+    systole_interpreter
     $<TARGET_NAME_IF_EXISTS:systole_native>
   LLVM support)
 target_compile_definitions(systole_driver PUBLIC SYSTOLE_VERSION="${PROJECT_VERSION}")
@@ -33,6 +43,6 @@ set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP
 add_executable(systole main.cpp)
 target_link_libraries(systole PRIVATE systole_driver)
 set_target_properties(systole PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-if(NOT TARGET systole_frontend OR NOT TARGET systole_native)
+if(NOT TARGET systole_native)
   target_link_options(systole PRIVATE LINKER:--unresolved-symbols=ignore-all)
 endif()

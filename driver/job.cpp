@@ -117,11 +117,9 @@ const System& Job::system() {
   return system_.emplace(std::move(system));
 }
 
-void Job::adopt(System system, Sizes sizes) {
+void Job::adopt(System system, const Sizes& sizes) {
   check_defines(system);
-  for (size_t param = 0; param < sizes.size(); ++param)
-    system.allowed = system.allowed && Guard::equal(Affine::param(param), Affine::number(sizes[param]));
-  declared_ = std::make_shared<System>(std::move(system));
+  declared_ = std::make_shared<System>(at_sizes(std::move(system), sizes));
 }
 
 const Sizes& Job::sizes_near(std::optional<int64_t> preferred) {

@@ -29,8 +29,10 @@ class Job {
   /// The source, proved, with its warnings reported. A variable that --out names is one of its outputs.
   const System& system();
   /// Takes a system and sizes from elsewhere, such as a schedule file, in place of the source's.
-  void adopt(System system, Sizes sizes);
+  void adopt(System system, const Sizes& sizes);
 
+  /// What -D and the REPL's :set give.
+  Defines defines() const;
   /// From -D, the shapes of the inputs given, and --size.
   const Sizes& sizes() { return sizes_near(std::nullopt); }
   /// The same, except that a param left open takes the allowed value nearest to `preferred`. The first call decides.
@@ -44,8 +46,9 @@ class Job {
   void check_data();
   /// Throws unless memory can hold the inputs, the outputs and this many bytes more.
   void require_room(int64_t extra_bytes);
-  /// The path or literal of each input given.
+  /// The path or literal of each input given, and what they hold.
   std::map<std::string, std::string> input_sources();
+  const Tensors& given_inputs();
 
   /// Writes the outputs that --out names and prints the others, warns of NaNs, and writes --stats.
   void deliver(const Tensors& outputs, const Stats& stats);
@@ -61,9 +64,7 @@ class Job {
 
  private:
   const System& declared();
-  Defines defines() const;
   void check_defines(const System& system) const;
-  const Tensors& given_inputs();
   VariableId variable_to_write(const std::string& name);
 
   Arguments arguments_;

@@ -10,7 +10,7 @@ namespace systole {
 namespace {
 
 void dispatch(std::vector<std::string> words) {
-  if (words.empty()) words = {"help"};
+  if (words.empty()) words = {is_terminal(stdin) ? "repl" : "help"};
   if (words[0] == "--help" || words[0] == "-h") words[0] = "help";
   if (words[0] == "--version") return print("systole " SYSTOLE_VERSION "\n");
   const Invocation invocation = parse_command_line(commands(), words, "systole ");

@@ -1,0 +1,95 @@
+#include "driver/repl/evaluate.h"
+
+#include <algorithm>
+
+#include "backend/interpreter/interpreter.h"
+#include "driver/commands/native_flags.h"
+#include "driver/random_inputs.h"
+#include "driver/repl/question.h"
+#include "driver/terminal.h"
+#include "frontend/polyhedra.h"
+#include "runtime/data/write.h"
+
+namespace systole {
+namespace {
+
+Tensors native_outputs(Job& job) {
+  job.check_data();
+  return run_native(job, *native_program(job, native_options(job)), job.inputs()).outputs;
+}
+
+/// Makes all outputs but one locals, which are computed only where they are read.
+System with_only_output(System system, VariableId kept) {
+  for (const VariableId output : system.outputs()) {
+    if (output == kept) continue;
+    Variable& variable = system.variables[output];
+    variable = {.name = variable.name, .type = variable.type, .rank = variable.rank, .span = variable.span};
+  }
+  return system;
+}
+
+/// Makes the program's outputs inputs, and drops its equations.
+System after_run(System posed) {
+  posed.equations = {posed.equations.back()};
+  for (const VariableId output : posed.outputs())
+    if (output != posed.equations.back().variable) posed.variables[output].role = Variable::Role::Input;
+  return posed;
+}
+
+/// Whether the answer reads outputs, and no element that an equation defines without its being stored.
+bool follows_from_outputs(const System& posed) {
+  bool reads_output = false;
+  for (const Site& read : reads_of(posed.equations.back())) {
+    const VariableId variable = read.expr->variable;
+    if (posed.variables[variable].is_given()) continue;
+    if (posed.variables[variable].role == Variable::Role::Local) return false;
+    if (!elements_read(posed, posed.equations.size() - 1, read).range().is_subset(elements_of(posed, variable)))
+      return false;
+    reads_output = true;
+  }
+  return reads_output;
+}
+
+Tensor only_output(const System& system, const Sizes& sizes, const Tensors& data, const Job& job) {
+  return interpret(system, sizes, data, {.check_overflow = native_options(job).check_overflow}).begin()->second;
+}
+
+Tensor whole_variable(Job& job, VariableId id) {
+  const Variable& variable = job.system().variables[id];
+  if (variable.values) return *variable.values;
+  if (job.given_inputs().contains(variable.name)) return job.given_inputs().at(variable.name);
+  if (variable.role == Variable::Role::Input) return job.inputs().at(variable.name);
+  if (variable.role == Variable::Role::Output) return native_outputs(job).at(variable.name);
+  const Tensors& inputs = job.inputs();
+  return only_output(with_only_output(with_output(job.system(), id, job.sizes()), id), job.sizes(), inputs, job);
+}
+
+Tensor answer(Job& job, const Question& question) {
+  const std::vector<std::string> names = question.names();
+  if (names.empty()) return only_output(question.pose(job.defines()), {}, {}, job);
+  const System& system = job.system();
+  if (const auto variable = system.find(question.only_name().value_or(""))) return whole_variable(job, *variable);
+
+  // An input can be looked at before the others are given.
+  const Tensors& given = job.given_inputs();
+  const auto is_missing = [&](const std::string& name) { return system.find(name) && !given.contains(name); };
+  const bool needs_all_data = std::ranges::any_of(names, is_missing);
+  if (needs_all_data) job.check_data();
+  const bool needs_all_sizes = std::ranges::any_of(names, [&](const auto& name) { return !given.contains(name); });
+  const Sizes& sizes = needs_all_sizes ? job.sizes() : job.sizes_near(1);
+  const System posed = question.pose(system, sizes, job.defines());
+
+  Tensors data = needs_all_data ? job.inputs() : with_random_inputs(system, sizes, given, 0);
+  if (!follows_from_outputs(posed))
+    return only_output(with_only_output(posed, posed.equations.back().variable), sizes, data, job);
+  data.merge(native_outputs(job));
+  return only_output(after_run(posed), sizes, data, job);
+}
+
+}  // namespace
+
+void evaluate(Job& job, const Source& expression) {
+  print(display(answer(job, Question(job.workspace().source.value_or(Source{}), expression))));
+}
+
+}  // namespace systole

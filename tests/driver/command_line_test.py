@@ -1,0 +1,180 @@
+"""Flags, sizes, random data, outputs and exit statuses, through the built program."""
+import json
+import re
+import resource
+import signal
+import subprocess
+import time
+import unittest
+
+import numpy as np
+
+from program import EXAMPLES, SYSTOLE, ProgramTest, Terminal
+
+TEXTBOOK, FIR, MATCH, LU = (EXAMPLES / f"{name}.sys" for name in ("textbook", "fir", "match", "lu"))
+SQUARES = ("--in", "a=[[1,2],[3,4]]", "--in", "b=[[5,6],[7,8]]")
+
+
+class Flags(ProgramTest):
+    def test_every_command_has_help_with_an_example(self):
+        names = re.findall(r"^  (\w+(?: \w+)?)  +[A-Z]", self.systole("--help").stdout, re.M)
+        self.assertLessEqual({"check", "run", "compile", "repl", "help"}, set(names))
+        for name in names:
+            text = self.systole(*name.split(), "--help").stdout
+            self.assertRegex(text, rf"Examples?:\n  systole {name} ")
+            self.assertEqual(text, self.systole("help", *name.split()).stdout)
+
+    def test_version(self):
+        self.assertRegex(self.systole("--version").stdout, r"^systole \d+\.\d+\.\d+\n$")
+
+    def test_mistakes_are_named(self):
+        for pattern, *words in (
+                ("no command 'chekc'.*mean 'check'", "chekc"),
+                ("no flag --sise.*mean '--size'", "run", LU, "--sise=3"),
+                ("needs FILE", "run"),
+                ("can't read 'none.sys'", "check", "none.sys"),
+                ("doesn't expect the argument 'extra'", "check", LU, "extra"),
+                ("--size needs a value", "run", LU, "--size"),
+                ("--size is given twice", "run", LU, "--size", 2, "--size", 3),
+                ("--size must be a whole number.*'2.5'", "run", LU, "--random", 1, "--size", 2.5),
+                ("--threads must be", "run", TEXTBOOK, *SQUARES, "--threads", 0),
+                ("--emit is one of.*not 'exe'", "compile", LU, "--emit", "exe"),
+                ("needs -o", "compile", LU, "--emit", "shared"),
+                ("--in takes NAME=VALUE", "run", LU, "--in", "matrix.csv"),
+                ("--in is given twice for 'a'", "run", TEXTBOOK, *SQUARES, "--in", "a=[[1]]"),
+                ("no input named 'a'.*mean 'A'", "run", LU, "--in", "a=[[1]]"),
+                ("no param or const named 'N'", "check", LU, "-D", "N=3"),
+                ("no variable named 'd'", "run", TEXTBOOK, *SQUARES, "--out", "d=d.csv"),
+                ("no data for the input 'b'", "run", TEXTBOOK, "--in", "a=[[1]]")):
+            with self.subTest(words):
+                self.refuses(pattern, *words)
+
+    def test_a_source_without_end_is_refused(self):
+        self.refuses("limit", "check", "/dev/zero", timeout=10)
+
+    def test_check_reads_standard_input_and_dumps(self):
+        self.assertIn("input  a[1..Ni, 1..Nk] : f64", self.systole("check", "-", input=TEXTBOOK.read_text()).stdout)
+        self.assertIn("param Ni, Nj, Nk", self.systole("check", TEXTBOOK, "--dump", "system").stdout)
+
+    def test_compile_goes_by_the_ending_and_mends_the_name(self):
+        self.systole("compile", self.write("my fir.sys", FIR.read_text()), "-o", "f.h")
+        self.assertIn("int my_fir(int64_t n, int64_t m,", (self.folder / "f.h").read_text())
+        self.assertIn("int taps(", self.systole("compile", FIR, "--emit", "header", "--name", "taps").stdout)
+        self.assertIn("no effect", self.systole("compile", FIR, "--emit", "header", "-D", "m=3").stderr)
+
+
+class Sizes(ProgramTest):
+    def shape_of(self, source, name, *flags):
+        self.systole("run", source, "--random", 1, "--out", f"{name}=out.npy", *flags)
+        return np.load(self.folder / "out.npy").shape
+
+    def test_size_sets_only_what_is_unset(self):
+        self.assertEqual(self.shape_of(TEXTBOOK, "c", "--in", "a=[[1,2,3]]", "--size", 5), (1, 5))
+        self.assertEqual(self.shape_of(FIR, "y", "--in", "x=[1,2,3,4,5]", "-D", "m=2", "--size", 9), (4,))
+
+    def test_extents_are_solved_together(self):
+        source = self.write("s.sys", "param n, m\nindex i in 1..n\ninput x[1..n+m], w[1..n-m]\noutput y[i]\ny[i] = x[i]")
+        self.assertEqual(self.shape_of(source, "y", "--in", "x=[1,2,3,4,5]", "--in", "w=[1]"), (3,))
+        self.refuses(r"disagree.*n ?- ?m = 2.*n ?\+ ?m = 5", "run", source, "--in", "x=[1,2,3,4,5]", "--in", "w=[1,2]")
+
+    def test_a_guard_may_fix_a_size(self):
+        source = self.write("s.sys", "param n, m if m == 2*n\nindex j in 1..m\noutput y[j]\ny[j] = j")
+        self.assertEqual(self.shape_of(source, "y", "--size", 3), (6,))
+
+    def test_a_quotient_leaves_a_size_open(self):
+        source = self.write("s.sys", "param n\nindex i in 1..n\ninput x[1..n/2]\noutput y[i]\ny[i] = i")
+        self.refuses("nothing fixes the size n", "run", source, "--in", "x=[1,2]")
+        self.assertEqual(self.shape_of(source, "y", "--in", "x=[1,2]", "-D", "n=5"), (5,))
+
+    def test_contradictions_name_their_causes(self):
+        self.refuses("'b' is 3×1, so Nk = 3.*'a' is 1×2, so Nk = 2",
+                     "run", TEXTBOOK, "--in", "a=[[1,2]]", "--in", "b=[[1],[2],[3]]")
+        self.refuses("'A' is 1×1, so n = 1.*n = 4", "run", LU, "-D", "n=4", "--in", "A=[[1]]")
+        self.refuses("guard.*'text' has length 2.*'pattern' has length 3",
+                     "run", MATCH, "--in", 'text="ab"', "--in", 'pattern="abc"')
+        self.refuses("guard.*'w' has length 2.*'x' has length 1", "run", FIR, "--in", "w=[1,2]", "--in", "x=[1]")
+        self.refuses("nothing fixes the sizes n, m", "run", FIR, "--random", 1, "--in", "x=[1,2,3]")
+        self.refuses("size n must be.*'0'", "run", LU, "--random", 1, "-D", "n=0")
+
+    def test_work_too_large_for_memory_is_refused(self):
+        self.refuses("not enough memory", "run", TEXTBOOK, "--random", 1, "--size", 2**40, timeout=10)
+        self.refuses("not enough memory.*take 9.6 GB", "run", TEXTBOOK, "--random", 1, "--size", 20_000,
+                     preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (2**31, 2**31)))
+
+
+class RandomData(ProgramTest):
+    def test_a_seed_gives_the_same_data_whatever_else_is_given(self):
+        def drawn(seed, *flags):
+            return self.systole("run", TEXTBOOK, "--size", 2, "--random", seed, "--out", "b=-", "--out", "c=c.npy", *flags).stdout
+        self.assertEqual(drawn(1), drawn(1, "--in", "a=[[1,2],[3,4]]"))
+        self.assertNotEqual(drawn(1), drawn(2))
+
+    def test_subscripts_stay_inside_their_tables(self):
+        source = self.write("s.sys", """
+            param n
+            const T[2..9] = [1, 2, 3, 4, 5, 6, 7, 8]
+            index i in 1..n
+            input a[i], b[i], c[i], d[i], e[i], f[i], g[i], free[i], next[0..4, 0..2] : i32
+            output y[i] : i32
+            state[0] = 0
+            state[i] = next[state[i-1], g[i]]
+            y[i] = T[a[i]] + T[b[i] - 'A'] + T[3*c[i] + d[i]] + T[1 - e[i]] + T[f[i] / 4] + T[2 + free[i] % 8] + state[i]""")
+        self.systole("run", source, "--size", 2000, "--random", 1, *(f"--out={name}={name}.npy" for name in ("a", "b", "free", "next")))
+        values = {name: set(np.load(self.folder / f"{name}.npy").flat) for name in ("a", "b", "free", "next")}
+        self.assertEqual(values["a"], set(range(2, 10)))
+        self.assertEqual(values["b"], set(range(67, 75)))
+        self.assertGreater(len(values["free"]), 100)
+        self.assertLessEqual(values["next"], set(range(5)))
+
+
+class Outputs(ProgramTest):
+    def test_what_is_not_named_is_printed(self):
+        self.assertEqual(self.systole("run", TEXTBOOK, *SQUARES).stdout.split(), "c = 19 22 43 50".split())
+        self.assertEqual(self.systole("run", LU, "--in", "A=[[2]]", "--out", "L=l.csv").stdout.split(), ["U", "=", "2"])
+
+    def test_any_variable_can_be_written(self):
+        done = self.systole("run", EXAMPLES / "edit_distance.sys", "--in", 'a="ab"', "--in", 'b="b"', "--out", "d=d.npy")
+        self.assertEqual(done.stdout, "distance = 1\n")
+        self.assertEqual(np.load(self.folder / "d.npy").tolist(), [[0, 1], [1, 1], [2, 1]])
+
+    def test_stats(self):
+        self.systole("run", TEXTBOOK, *SQUARES, "--stats", "stats.json")
+        stats = json.loads((self.folder / "stats.json").read_text())
+        self.assertGreater(stats["compile_seconds"], stats["run_seconds"])
+
+    def test_a_nan_is_warned_of(self):
+        self.assertRegex(self.systole("run", LU, "--in", "A=[[0,1],[0,1]]").stderr, r"warning.*NaN")
+
+    def test_a_failure_writes_no_file_and_keeps_the_older(self):
+        self.write("l.csv", "older")
+        self.refuses("missing", "run", LU, "--in", "A=[[2]]", "--out", "L=l.csv", "--out", "U=missing/u.csv", "--stats", "s.json")
+        self.assertEqual({path.name: path.read_text() for path in self.folder.iterdir()}, {"l.csv": "older"})
+
+    def test_a_full_disk_is_an_error(self):
+        self.assertIn("No space", self.call("sh", "-c", '"$0" help >/dev/full', SYSTOLE, status=1).stderr)
+
+    def test_a_closed_pipe_ends_it_quietly(self):
+        with subprocess.Popen([SYSTOLE, "check", "-"], stdin=-1, stdout=-1, stderr=-1) as process:
+            process.stdout.close()
+            process.stdin.write(TEXTBOOK.read_bytes())
+            process.stdin.close()
+            self.assertEqual((process.stderr.read(), process.wait()), (b"", 141))
+
+    def test_ctrl_c_leaves_no_file(self):
+        with Terminal(self.folder, "run", EXAMPLES / "edit_distance.sys", "--size", "9000000", "--random", "1",
+                      "--explain", "--out", "distance=d.npy") as terminal:
+            terminal.read_until("\n")
+            time.sleep(0.3)
+            terminal.press("\x03")
+            self.assertEqual(terminal.process.wait(30), -signal.SIGINT)
+        self.assertEqual(list(self.folder.iterdir()), [])
+
+    def test_errors_have_colour_only_on_a_terminal(self):
+        self.assertNotIn("\033", self.systole("nonsense", status=1).stderr)
+        for setting, coloured in (("", True), ("1", False)):
+            with Terminal(self.folder, "nonsense", NO_COLOR=setting) as terminal:
+                self.assertEqual("\033[" in terminal.read_until("commands"), coloured)
+
+
+if __name__ == "__main__":
+    unittest.main()
