@@ -34,7 +34,7 @@ systole_library(driver
     systole_runtime
     systole_frontend
     systole_interpreter
-    $<TARGET_NAME_IF_EXISTS:systole_native>
+    systole_native
   LLVM support)
 target_compile_definitions(systole_driver PUBLIC SYSTOLE_VERSION="${PROJECT_VERSION}")
 # The flags' parser is large and runs once: it isn't worth optimising.
@@ -43,6 +43,3 @@ set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP
 add_executable(systole main.cpp)
 target_link_libraries(systole PRIVATE systole_driver)
 set_target_properties(systole PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-if(NOT TARGET systole_native)
-  target_link_options(systole PRIVATE LINKER:--unresolved-symbols=ignore-all)
-endif()

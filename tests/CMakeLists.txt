@@ -26,5 +26,6 @@ endfunction()
 systole_script_test(programs programs/programs_test.py)
 
 add_subdirectory(frontend)
+add_subdirectory(driver)
 add_subdirectory(runtime)
 add_subdirectory(network)

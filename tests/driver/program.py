@@ -65,7 +65,7 @@ class Terminal:
     def press(self, keys):
         os.write(self.keyboard, keys.encode())
 
-    def read_until(self, pattern, seconds=60):
+    def read_until(self, pattern, seconds=20):
         """What is shown up to the end of the pattern's first match."""
         deadline = time.monotonic() + seconds
         while not (found := re.search(pattern.encode(), self.unread)):
