@@ -1,5 +1,6 @@
 systole_library(driver
   command_line.cpp
+  difference.cpp
   flags.cpp
   help.cpp
   job.cpp
@@ -19,6 +20,7 @@ systole_library(driver
   commands/net.cpp
   commands/repl.cpp
   commands/run.cpp
+  commands/verify.cpp
   repl/completion.cpp
   repl/draft.cpp
   repl/evaluate.cpp

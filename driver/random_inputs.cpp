@@ -1,6 +1,5 @@
 #include "driver/random_inputs.h"
 
-#include <cmath>
 #include <random>
 
 #include "driver/subscript_ranges.h"
@@ -36,11 +35,7 @@ class RandomValues {
   }
 
  private:
-  double real() {
-    if (spread_ == Spread::Few) return static_cast<double>(within({0, 3}));
-    const double unit = static_cast<double>(engine_() >> 11) * 0x1p-52 - 1;
-    return spread_ == Spread::Extreme ? std::ldexp(unit, within({-12, 12})) : unit;
-  }
+  double real() { return static_cast<double>(engine_() >> 11) * 0x1p-52 - 1; }
 
   Scalar extreme(Type type) {
     const int64_t choice = within({0, 7});

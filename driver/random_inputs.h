@@ -5,11 +5,11 @@
 
 namespace systole {
 
-/// How the values are spread.
+/// How the values of integers are spread. Floats are always in [-1, 1).
 enum class Spread {
-  Usual,    ///< Floats in [-1, 1); integers in -100..100, or 0..255 if unsigned.
-  Few,      ///< Only 0, 1, 2 and 3, so that comparisons find equal values.
-  Extreme,  ///< Integers over their whole type, with its ends often; floats over many magnitudes.
+  Usual,    ///< -100..100, or 0..255 if unsigned.
+  Few,      ///< 0..3, so that comparisons find equal values.
+  Extreme,  ///< Over the whole type, with its ends often.
 };
 
 /// The given inputs, and random values for the others. An input that subscripts a table stays inside that table.

@@ -48,6 +48,8 @@ constexpr int64_t annealing_moves = 4'000'000;
 // Commands
 constexpr int64_t size = int64_t{1} << 40;  ///< Of a param.
 constexpr int threads = 1024;
+constexpr int trials = 1000;
+constexpr double verified_pe_cycles = 500'000;  ///< That `verify` gives Icarus Verilog unasked.
 constexpr int history_lines = 1000;
 constexpr size_t undo_steps = 100;
 

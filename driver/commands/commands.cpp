@@ -11,6 +11,7 @@ const std::vector<Command>& commands() {
       net_info_command(),
       net_compare_command(),
       net_route_command(),
+      verify_command(),
       repl_command(),
       help_command(),
       // clang-format on

@@ -11,6 +11,7 @@ Command compile_command();
 Command net_info_command();
 Command net_compare_command();
 Command net_route_command();
+Command verify_command();
 Command repl_command();
 Command help_command();
 

@@ -32,7 +32,7 @@ class Flags(ProgramTest):
                 ("no command 'chekc'.*mean 'check'", "chekc"),
                 ("no flag --sise.*mean '--size'", "run", LU, "--sise=3"),
                 ("needs FILE", "run"),
-                ("can't read 'none.sys'", "check", "none.sys"),
+                ("can't read none.sys", "check", "none.sys"),
                 ("doesn't expect the argument 'extra'", "check", LU, "extra"),
                 ("--size needs a value", "run", LU, "--size"),
                 ("--size is given twice", "run", LU, "--size", 2, "--size", 3),

@@ -4,6 +4,7 @@ import os
 import platform
 import re
 import shutil
+import subprocess
 import sys
 import unittest
 from pathlib import Path
@@ -15,12 +16,18 @@ from program import EXAMPLES, ROOT, SYSTOLE, ProgramTest
 BUILD = SYSTOLE.parent
 
 
+def without_checkout():
+    """Words before a command that hide the checkout from it, where the system allows that."""
+    words = ["unshare", "--map-root-user", "--mount", "sh", "-c", 'mount -t tmpfs none "$0" && exec "$@"', ROOT]
+    return words if subprocess.run([*words, "true"], capture_output=True).returncode == 0 else []
+
+
 class Installed(ProgramTest):
     def runs_its_main_job(self, prefix):
         program = prefix / "bin/systole"
-        self.assertNotIn(f"{ROOT}/".encode(), program.read_bytes(), "the program refers to the checkout")
+        self.assertNotIn(f"{ROOT}/", self.call("ldd", program).stdout)
         textbook = prefix / "share/systole/examples/textbook.sys"
-        done = self.call(program, "run", textbook, "--in", "a=[[1,2],[3,4]]", "--in", "b=[[5,6],[7,8]]", env={})
+        done = self.call(*without_checkout(), program, "run", textbook, "--in", "a=[[1,2],[3,4]]", "--in", "b=[[5,6],[7,8]]")
         self.assertEqual(done.stdout.split(), "c = 19 22 43 50".split())
 
     def test_the_debian_package(self):

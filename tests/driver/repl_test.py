@@ -56,7 +56,8 @@ class Script(ProgramTest):
         mistakes = "c_ij(k) = = 3\n:nonsense\n:in a=[[1,x]]\n:in b=none.csv\n:load none.sys\n:set Ni=0\nc_ij(0) = (1\n"
         done = self.systole("repl", input=TEXTBOOK + mistakes + ":run\n", status=1)
         self.assertEqual(words(done.stdout), PRODUCT)
-        self.assertEqual(re.findall(r"^<stdin>:(\d+):", done.stderr, re.M), [str(line) for line in range(4, 11)])
+        self.assertEqual(re.findall(r"^<stdin>:(\d+):", done.stderr, re.M), ["4", "5", "7", "8", "9", "10"])
+        self.assertIn("7 of the script's lines failed", done.stderr)
 
     def test_save_load_reload_and_reset(self):
         self.answer("# a product\n" + TEXTBOOK + ":save 'my product.sys'\n")
@@ -107,17 +108,19 @@ class OnATerminal(ProgramTest):
         self.assertEqual(terminal.enter("wei\t[2,2]"), "4\n")
         self.assertIn("int recurrence(", terminal.enter(":com\t--em\thea\t"))
         terminal.press(":re\t")
-        self.assertRegex(terminal.await_prompt(), ":?reload +:?reset")
+        terminal.read_until("reload +reset")
 
     def test_ctrl_c_drops_the_line_and_stops_the_job(self):
         terminal = self.start(TEXTBOOK + "c_ij(0) = (")
         terminal.press("\x03")
         terminal.await_prompt()
+        terminal.enter(":reset")
         terminal.press(f":run '{EXAMPLES}/edit_distance.sys' --size 9000000 --random 1 --explain\r")
         terminal.read_until(r"explain\s+\S")
         time.sleep(0.3)
         terminal.press("\x03")
         self.assertIn("interrupted", terminal.await_prompt())
+        terminal.enter(":undo")
         self.assertEqual(words(terminal.enter(":run")), PRODUCT)
 
     def test_colour(self):

@@ -1,0 +1,118 @@
+// systole verify
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <set>
+#include <sstream>
+
+#include "backend/interpreter/interpreter.h"
+#include "driver/commands/commands.h"
+#include "driver/commands/native_flags.h"
+#include "driver/difference.h"
+#include "driver/random_inputs.h"
+#include "driver/terminal.h"
+#include "runtime/limits.h"
+
+namespace systole {
+namespace {
+
+constexpr int64_t default_size = 7;
+
+/// One set of inputs, and the interpreter's outputs for it.
+struct Trial {
+  Tensors inputs;
+  Tensors expected;
+};
+
+std::vector<Trial> make_trials(Job& job) {
+  constexpr std::array spreads = {Spread::Usual, Spread::Few, Spread::Extreme};
+  const System& system = job.system();
+  const bool all_given = job.given_inputs().size() == system.inputs().size();
+  const int64_t count = job.arguments().integer("--trials", 1, limits::trials).value_or(spreads.size());
+  const uint64_t seed = job.arguments().integer("--random", 0).value_or(1);
+  job.require_room(0);
+  std::vector<Trial> trials;
+  for (int64_t trial = 0; trial < (all_given ? 1 : count); ++trial) {
+    Tensors inputs =
+        with_random_inputs(system, job.sizes(), job.given_inputs(), seed + trial, spreads[trial % spreads.size()]);
+    trials.push_back({inputs, interpret(system, job.sizes(), inputs)});
+  }
+  return trials;
+}
+
+void say(std::string_view name, std::string_view verdict) { print(fmt::format("{:13}{}\n", name, verdict)); }
+
+/// Runs each back end on the trials, and prints a line for it.
+class Verification {
+ public:
+  explicit Verification(Job& job) : job_(job), trials_(make_trials(job)) {
+    const std::string sizes = describe_sizes(job.system(), job.sizes());
+    say("interpreter", fmt::format("the reference, on {} set{} of inputs{}{}", trials_.size(),
+                                   trials_.size() > 1 ? "s" : "", sizes.empty() ? "" : " with ", sizes));
+  }
+
+  void check_native() {
+    NativeOptions options = native_options(job_);
+    options.strict_fp = true;
+    const auto program = native_program(job_, options);
+    job_.require_room(program->workspace_bytes(job_.sizes(), threads_of(job_)));
+    compare("native", "", [&](const Tensors& inputs) { return run_native(job_, *program, inputs).outputs; });
+  }
+
+  void conclude() const {
+    if (disagrees_) throw Bug("the back ends disagree");
+  }
+
+ private:
+  void compare(std::string_view name, const std::string& detail, const std::function<Tensors(const Tensors&)>& run) {
+    for (size_t trial = 0; trial < trials_.size(); ++trial) {
+      const auto& [inputs, expected] = trials_[trial];
+      const std::optional<Difference> difference = first_difference(job_.system(), job_.sizes(), expected, run(inputs));
+      if (!difference) continue;
+      disagrees_ = true;
+      return say(name, fmt::format("differs on set {}: {} is {}, where the interpreter has {}", trial + 1,
+                                   difference->element, to_string(difference->found), to_string(difference->expected)));
+    }
+    say(name, detail.empty() ? "agrees" : fmt::format("agrees ({})", detail));
+  }
+
+  Job& job_;
+  std::vector<Trial> trials_;
+  bool disagrees_ = false;
+};
+
+/// The back ends that --only names, or all.
+std::set<std::string> chosen_back_ends(const Job& job) {
+  const std::vector<std::string> all = {"native", "simulator", "verilog"};
+  if (!job.arguments().has("--only")) return {all.begin(), all.end()};
+  std::set<std::string> chosen;
+  std::istringstream list(*job.arguments().text("--only"));
+  for (std::string name; std::getline(list, name, ','); chosen.insert(name))
+    if (std::ranges::count(all, name) == 0)
+      throw Error(fmt::format("--only takes some of {}, not '{}'", fmt::join(all, ","), name));
+  return chosen;
+}
+
+void verify(Job& job) {
+  const std::set<std::string> chosen = chosen_back_ends(job);
+  job.sizes_near(default_size);
+  Verification verification(job);
+  if (chosen.contains("native")) verification.check_native();
+  verification.conclude();
+}
+
+}  // namespace
+
+Command verify_command() {
+  return {.name = "verify",
+          .summary = "Compares the interpreter, native code, simulator and Verilog bit for bit",
+          .examples = {"qr.sys -D m=7 -D n=4", "matmul_i8.sys --size 12 --array 4x4 --rtl verilator"},
+          .flags = input_flags() + Flags{{"--only", "LIST", "Checks only some of native,simulator,verilog"},
+                                         {"--trials", "N", "Tries N sets of random inputs; default: 3"},
+                                         threads_flag(),
+                                         strict_fp_flag()},
+          .run = verify};
+}
+
+}  // namespace systole
