@@ -30,7 +30,6 @@ systole_library(driver
   repl/repl_commands.cpp
   repl/words.cpp
   USES
-    PkgConfig::isl
     systole_network_picture
     PkgConfig::libedit
     systole_runtime

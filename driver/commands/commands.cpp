@@ -8,10 +8,10 @@ const std::vector<Command>& commands() {
       check_command(),
       run_command(),
       compile_command(),
+      verify_command(),
       net_info_command(),
       net_compare_command(),
       net_route_command(),
-      verify_command(),
       repl_command(),
       help_command(),
       // clang-format on
