@@ -1,12 +1,15 @@
 #include "mapping/network/bisection.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <numbers>
-#include <numeric>
+#include <set>
+#include <span>
 
 #include "mapping/network/distances.h"
+#include "runtime/interrupt.h"
 #include "runtime/limits.h"
 
 namespace systole {
@@ -17,18 +20,60 @@ using Kind = Network::Kind;
 /// Orders the nodes; a cut separates the lower half from the upper.
 using Height = std::function<double(Node)>;
 
-int64_t links_across(const Network& network, const Height& height) {
-  std::vector<std::pair<double, Node>> order;
-  order.reserve(network.nodes());
-  for (Node node = 0; node < network.nodes(); ++node) order.emplace_back(height(node), node);
-  std::ranges::sort(order);
-  std::vector<bool> is_upper(order.size());
-  for (size_t at = order.size() / 2; at < order.size(); ++at) is_upper[order[at].second] = true;
-  int64_t links = 0;
-  for (size_t at = 0; at < order.size() / 2; ++at)
-    for (const Node neighbour : network.neighbours[order[at].second]) links += is_upper[neighbour];
-  return links;
-}
+/// Two halves of a network.
+class Cut {
+ public:
+  Cut(const Network& network, const Height& height) : network_(network), is_upper_(network.nodes()) {
+    std::vector<std::pair<double, Node>> order;
+    order.reserve(network.nodes());
+    for (Node node = 0; node < network.nodes(); ++node) order.emplace_back(height(node), node);
+    std::ranges::sort(order);
+    for (size_t at = order.size() / 2; at < order.size(); ++at) is_upper_[order[at].second] = true;
+  }
+
+  int64_t links() const {
+    int64_t links = 0;
+    for (Node node = 0; node < network_.nodes(); ++node)
+      for (const Node neighbour : network_.neighbours[node]) links += is_upper_[node] && !is_upper_[neighbour];
+    return links;
+  }
+
+  /// A pass of Fiduccia and Mattheyses: moves every node once, the best of each half in turn, and goes back to the best
+  /// cut on the way. Returns whether that is a better one.
+  bool improve() {
+    std::array<std::set<std::pair<int, Node>>, 2> unmoved;
+    for (Node node = 0; node < network_.nodes(); ++node) unmoved[is_upper_[node]].emplace(cost_of_moving(node), node);
+    std::vector<Node> moves;
+    std::pair<int64_t, size_t> best(0, 0);
+    for (int64_t change = 0; !unmoved[0].empty() && !unmoved[1].empty();
+         best = std::min(best, {change, moves.size()})) {
+      for (auto& half : unmoved) {
+        const auto [cost, node] = half.extract(half.begin()).value();
+        std::vector<Node> affected;
+        for (const Node neighbour : network_.neighbours[node])
+          if (unmoved[is_upper_[neighbour]].erase({cost_of_moving(neighbour), neighbour}))
+            affected.push_back(neighbour);
+        is_upper_[node].flip();
+        for (const Node neighbour : affected)
+          unmoved[is_upper_[neighbour]].emplace(cost_of_moving(neighbour), neighbour);
+        moves.push_back(node);
+        change += cost;
+      }
+    }
+    for (const Node node : std::span(moves).subspan(best.second)) is_upper_[node].flip();
+    return best.first < 0;
+  }
+
+ private:
+  int cost_of_moving(Node node) const {
+    int cost = 0;
+    for (const Node neighbour : network_.neighbours[node]) cost += is_upper_[neighbour] == is_upper_[node] ? 1 : -1;
+    return cost;
+  }
+
+  const Network& network_;
+  std::vector<bool> is_upper_;
+};
 
 /// The imaginary part of Σ bitⱼ·ωʲ, for an n-th root of unity ω. A shuffle turns that sum about the origin and an
 /// exchange moves it sideways, so few links cross the real axis.
@@ -45,7 +90,8 @@ std::vector<Height> heights_for(const Network& network) {
   if (network.kind == Kind::Star) return {[](Node node) { return -node; }};
   if (network.kind == Kind::Pm2i) return {[](Node node) { return node % 2; }};
   if (network.kind == Kind::Shuffle)
-    return {[=](Node node) { return height_in_complex_plane(node, address_bits(columns)); }};
+    return {[=](Node node) { return height_in_complex_plane(node, address_bits(columns)); },
+            [](Node node) { return std::popcount(0U + node); }};
   // With an odd side the cut has a jog, which on a hexagonal grid is cheaper one way round than the other.
   return {[](Node node) { return node; }, [=](Node node) { return node - 2 * (node % columns); },
           [=](Node node) { return node % columns; },
@@ -104,7 +150,11 @@ class Search {
 
 Bisection bisect(const Network& network) {
   int64_t best = INT64_MAX;
-  for (const Height& height : heights_for(network)) best = std::min(best, links_across(network, height));
+  for (const Height& height : heights_for(network)) {
+    Cut cut(network, height);
+    while (!has_known_best_cut(network) && cut.improve()) check_interrupt();
+    best = std::min(best, cut.links());
+  }
   return has_known_best_cut(network) ? Bisection{best} : search_for_bisection(network, best);
 }
 

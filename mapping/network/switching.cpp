@@ -46,7 +46,7 @@ class Switcher {
     std::vector<Node> order(network_.ports);
     std::iota(order.begin(), order.end(), 0);
     std::vector<Group> groups = first_fit(order);
-    const int fewest = fewest_passes();
+    const int fewest = std::max(fewest_passes(), groups.size() > 1 ? 2 : 1);
     for (int round = 0; round < regroupings && std::ssize(groups) > fewest; ++round) {
       std::ranges::reverse(groups);
       if (round % 3 == 2) std::ranges::rotate(groups, groups.begin() + round % std::ssize(groups));

@@ -164,10 +164,14 @@ std::optional<Number> parse_complex(std::string_view text, Type type) {
   return Number(*real, text[sign] == '-' ? -*imaginary : *imaginary);
 }
 
-/// The text in lower case, with plain minus signs and Fortran's `1.0D+3` as `1.0e+3`.
+/// The text in lower case, with plain minus signs and digits, and Fortran's `1.0D+3` as `1.0e+3`.
 std::string respelt(std::string_view text) {
   constexpr std::string_view minus = "−";
-  std::string plain = lower_case(text);
+  constexpr std::string_view full_width = "\xEF\xBC";  // Begins the forms of `!` to `_` that East Asian keyboards type.
+  std::string plain(text);
+  for (size_t at = 0; (at = plain.find(full_width, at)) != std::string::npos && at + 2 < plain.size(); ++at)
+    plain.replace(at, 3, 1, static_cast<char>(' ' + (plain[at + 2] & 0x3F)));
+  plain = lower_case(plain);
   for (size_t at = 0; (at = plain.find(minus, at)) != std::string::npos;) plain.replace(at, minus.size(), "-");
   if (const size_t at = plain.find('d'); at != std::string::npos && plain.find('.') < at) plain[at] = 'e';
   return plain;

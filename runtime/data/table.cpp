@@ -24,6 +24,8 @@ std::string with_decimal_point(std::string_view cell) {
 
 bool is_number(std::string_view cell) { return parse_number(with_decimal_point(cell), Type::F64).has_value(); }
 
+bool is_fraction(std::string_view cell) { return is_number(cell) && cell.find_first_of(".,") != cell.npos; }
+
 bool starts_like_number(std::string_view cell) {
   const size_t digit = cell.find_first_not_of("+-.($ ");
   return digit != std::string_view::npos && is_digit(cell[digit]);
@@ -53,7 +55,7 @@ class TableReader {
     const bool may_be_header = !has_header_ && counts_from_zero();
     do {
       cells_.split(lines_.line(), separator_);
-      if (cells_.width() > 0) read_row();
+      if (!is_empty_row()) read_row();
     } while (lines_.next());
     if (rows_ == 1 && margin_ > 0) throw empty_first_cell();
     check_marks();
@@ -97,7 +99,7 @@ class TableReader {
     while (lines_.next() && lines_.number() < first_row_.number()) {
       if (lines_.line().starts_with(shape_label)) read_shape();
       cells_.split(lines_.line(), separator_);
-      if (cells_.width() == 0) continue;
+      if (is_empty_row()) continue;
       if (could_be_data()) reject_as_header();
       header = lines_;
     }
@@ -105,10 +107,26 @@ class TableReader {
     has_header_ = header.has_value();
   }
 
+  /// In a single column, `""` is how a missing value is told from an empty row.
+  bool is_empty_row() const {
+    if (cells_.width() > 0 && trimmed(lines_.line()) != R"("")") return false;
+    if (width_ == 1 && trimmed(lines_.line()) == R"("")") throw empty_cell(lines_.place());
+    return true;
+  }
+
+  /// As under a header, for columns without units.
+  bool is_row_of_dashes() const {
+    return width_ > 1 && std::ranges::count(cells_.all(), "-") == std::ssize(cells_.all());
+  }
+
   bool could_be_data() const {
+    // A lone word beside a fraction, directly above a single column, is a damaged cell such as `about 1.5`.
+    if (width_ == 1 && cells_.width() == 2 && lines_.number() + 1 == first_row_.number() &&
+        std::ranges::any_of(cells_.all(), is_fraction))
+      return true;
     const auto any = [&](auto test) { return std::ranges::any_of(cells_.all(), test); };
     if (cells_.width() == width_ && (any(is_number) || std::ranges::all_of(cells_.all(), starts_like_number) ||
-                                     std::ranges::all_of(cells_.all(), is_missing_value)))
+                                     (std::ranges::all_of(cells_.all(), is_missing_value) && !is_row_of_dashes())))
       return true;
     const auto has_word = [](std::string_view cell) {
       return !is_number(cell) && std::ranges::any_of(cell, is_letter);
@@ -225,13 +243,17 @@ class TableReader {
     return slot_.element(position, Shape(std::min(slot_.rank, 2), static_cast<int64_t>(width_)));
   }
 
+  Error empty_cell(const Place& place, std::string message = "empty cell") const {
+    return Error(std::move(message))
+        .at(place)
+        .help(is_exact(slot_.type) ? "write a number there" : "write a number there, or `nan`");
+  }
+
   Error not_a_number(size_t column) const {
     const std::string_view cell = cells_[column];
     const Place place = cells_.place(lines_, column);
-    if (cell.empty() || is_missing_value(cell))
-      return Error(cell.empty() ? "empty cell" : fmt::format("`{}` marks a missing value", cell))
-          .at(place)
-          .help(is_exact(slot_.type) ? "write a number there" : "write a number there, or `nan`");
+    if (cell.empty()) return empty_cell(place);
+    if (is_missing_value(cell)) return empty_cell(place, fmt::format("`{}` marks a missing value", cell));
     Error error = Error(fmt::format("`{}` isn't a number", excerpt(cell))).at(place);
     if (!starts_like_number(cell)) return error;
     return std::move(error).help("write numbers plainly, as in -1234.5: no units, brackets or thousands separators");

@@ -19,6 +19,7 @@ TEST_F(Table, ReadsOneMatrixHoweverItWasSaved) {
            ",,\n,1.5,-2\n,-2,4000\n",
            "left,right\n1.5,-2\n-2,4000\n",
            "Run 3 of 12\n\n\"mass, wet\",2nd try\nkg,kg\n1.5,-2\n-2,4000\n",
+           "a,b\n-,-\n１．５,-2\n-2,4000\n",
            "2024 results,\n1.5,-2\n-2,4000\n",
            "Gr\xF6\xDF"
            "e;Wert\n1,5;-2\n-2;4000\n",
@@ -47,6 +48,8 @@ TEST_F(Table, NamesWhatIsDamagedOrAmbiguous) {
            {",2\n3,4\n", "a.csv:1:1: error: empty cell"},
            {"a,b,c\n1,2,\n3,4,\n", "a.csv:2:5: error: empty cell"},
            {"1,2\n#N/A,4\n", "`#N/A` marks a missing value"},
+           {"1\n\"\"\n2\n", "a.csv:2:1: error: empty cell"},
+           {"about 1.5\n2\n", "`about` isn't a number"},
            {"NA\n1\n2\n", "`NA` marks a missing value"},
            {",a,b\n0,1,2\n1,3,4\n", "row labels"},
            {"1,(2)\n", "`(2)` isn't a number"},

@@ -7,7 +7,7 @@
 
 namespace systole::picture {
 
-std::string page_of(const std::string& title, const std::vector<Panel>& panels) {
+std::string page_of(const std::string& title, const std::vector<Panel>& panels, std::string_view footnote) {
   constexpr double page_width = 1300;
   constexpr double gap = 44;
   Box box;
@@ -25,6 +25,8 @@ std::string page_of(const std::string& title, const std::vector<Panel>& panels) 
     if (!panels[at].caption.empty())
       page.text(corner + Point{0, -14}, panels[at].caption, {.colour = faint_ink, .anchor = Font::Anchor::Start});
   }
+  if (!footnote.empty())
+    page.text({0, page.bounds().high.y + 24}, footnote, {.colour = faint_ink, .anchor = Font::Anchor::Start});
   return page.document(title);
 }
 

@@ -14,8 +14,8 @@ struct Panel {
   Svg drawing;
 };
 
-/// The whole SVG file: the title, and the panels in rows.
-std::string page_of(const std::string& title, const std::vector<Panel>& panels);
+/// The whole SVG file: the title, the panels in rows, and any footnote.
+std::string page_of(const std::string& title, const std::vector<Panel>& panels, std::string_view footnote = {});
 
 /// Throws an Error if a picture of the network would have too many nodes, links and switches.
 void require_drawable(const std::string& network, int64_t shapes);

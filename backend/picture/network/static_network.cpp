@@ -28,7 +28,7 @@ Point in_hypercube(Node node) {
       pitch * Point{1.5 * (node & 1) + 0.62 * (node >> 2 & 1), 1.5 * (node >> 1 & 1) - 0.5 * (node >> 2 & 1)};
   for (int bit = 3; node >> bit != 0; ++bit) {
     const double reach = 3.1 * pitch * std::pow(2.1, (bit - 3) >> 1) * (node >> bit & 1);
-    centre = centre + reach * (bit % 2 == 1 ? Point{1, 0.09} : Point{0.1, 1});
+    centre = centre + reach * (bit % 2 == 1 ? Point{1, 0.17} : Point{0.1, 1});
   }
   return centre;
 }
@@ -124,7 +124,7 @@ class Drawing {
     return colour_number(is_long(low, high)).strong;
   }
 
-  /// Whether a straight line would run through other nodes of a row or a column.
+  /// Whether a straight line would run through other nodes of a row, a column or a diagonal.
   bool is_long(Node a, Node b) const {
     if (network_.kind != Kind::Torus && network_.kind != Kind::Illiac && network_.kind != Kind::Shuffle) return false;
     return length(segment(a, b).to - segment(a, b).from) > 1.1 * pitch;
@@ -132,7 +132,7 @@ class Drawing {
 
   double bulge_of(Node from, Node to) const {
     const Point span = segment(from, to).to - segment(from, to).from;
-    if (!is_long(from, to) || (span.x != 0 && span.y != 0)) return 0;
+    if (!is_long(from, to) || (span.x != 0 && std::abs(span.y) == pitch)) return 0;
     const double direction = from < to ? -1 : 1;
     if (network_.kind != Kind::Shuffle) return direction * 0.42 * pitch;
     // Shuffles to the right pass above the row, and those to the left below.
@@ -167,8 +167,7 @@ std::string to_svg(const Network& network, const Routing& routing) {
     drawing.add_nodes(svg);
     panels.push_back({routing.steps == 0 ? "no packet moves" : fmt::format("step {}", step), svg});
   }
-  panels.front().caption += routing.steps == 0 ? "" : ": arrows bear their packet's source";
-  return page_of(headline(network, routing), panels);
+  return page_of(headline(network, routing), panels, "An arrow bears the number of its packet's source.");
 }
 
 }  // namespace systole::picture

@@ -128,7 +128,7 @@ int64_t shapes_in(const SwitchedNetwork& network) {
   return figures.nodes + figures.links + figures.switches;
 }
 
-Dot::Attributes terminal(Node node) { return {{"shape", "plaintext"}, {"label", std::to_string(node)}}; }
+Dot::Attributes terminal(Node node) { return {{"shape", "plain"}, {"label", std::to_string(node)}}; }
 
 void add_multistage(Dot& dot, const SwitchedNetwork& network) {
   const Stages stages(network);
