@@ -43,6 +43,19 @@ std::map<std::string, std::string> merged(std::string_view kind, std::map<std::s
   return flags;
 }
 
+/// Refuses to write over the program itself.
+void protect_source(const Command& command, const Arguments& arguments) {
+  if (!arguments.has("FILE")) return;
+  for (const Flag& flag : command.flags) {
+    if (!flag.value.ends_with("PATH") || flag.name == "--in") continue;
+    for (const std::string& value : arguments.all(flag.name)) {
+      const std::string path = flag.repeats ? value.substr(value.find('=') + 1) : value;
+      if (std::error_code absent; std::filesystem::equivalent(path, *arguments.text("FILE"), absent))
+        throw Error(fmt::format("{} would overwrite the program {}", flag.name, path));
+    }
+  }
+}
+
 }  // namespace
 
 Flags source_flags() {
@@ -165,6 +178,7 @@ void Job::check_data() {
     throw Error(fmt::format("no data for the input{} '{}'", missing.size() > 1 ? "s" : "", fmt::join(missing, "', '")))
         .help(fmt::format("give {0} {1}=PATH or a literal as in {0} {1}=[1,2], or use --random SEED",
                           workspace_.in_repl ? ":in" : "--in", missing.front()));
+  if (const auto path = arguments_.text("--stats")) OutputFiles().stage(*path);
   require_room(0);
 }
 
@@ -213,6 +227,7 @@ Source read_source(const std::string& path) {
 }
 
 void execute(const Command& command, Arguments arguments, Workspace& workspace) {
+  protect_source(command, arguments);
   Job job(std::move(arguments), workspace);
   command.run(job);
   check_interrupt();

@@ -42,7 +42,7 @@ class Job {
   bool has_inputs();
   /// Every input, with its declared type and shape. Refuses inputs and outputs that memory can't hold.
   const Tensors& inputs();
-  /// Throws what `inputs` would without making any random data, so that a command can fail before it compiles.
+  /// Throws now for missing data, a path that can't be written or too little memory, before a command compiles.
   void check_data();
   /// Throws unless memory can hold the inputs, the outputs and this many bytes more.
   void require_room(int64_t extra_bytes);

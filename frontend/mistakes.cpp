@@ -33,7 +33,8 @@ std::optional<std::string> nearest_name(const std::string& name, const std::vect
   std::optional<std::string> nearest;
   unsigned bound = (name.size() + 1) / 3 + 1;
   for (const std::string& candidate : candidates) {
-    const unsigned distance = llvm::StringRef(name).edit_distance_insensitive(candidate, true, bound);
+    unsigned distance = llvm::StringRef(name).edit_distance_insensitive(candidate);
+    if (distance == 2 && std::ranges::is_permutation(name, candidate)) distance = 1;  // Two letters swapped.
     if (distance >= bound) continue;
     nearest = candidate;
     bound = distance;

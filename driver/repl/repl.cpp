@@ -58,6 +58,7 @@ bool Repl::is_command(const std::string& line) const {
 }
 
 void Repl::enter(const Source& typed) {
+  typed_ = typed.text;
   if (const auto command = after_colon(typed.text)) {
     const auto [words, unfinished] = split_words(*command);
     if (unfinished) throw Error(fmt::format("a '[' in ':{}' is never closed", words.front()));
@@ -68,7 +69,9 @@ void Repl::enter(const Source& typed) {
   if (is_command(meant) && typed.text.find(" =") == std::string::npos && !state_.draft.names().contains(first_word))
     throw Error("a command starts with a colon").help("write: " + meant);
   if (classify(typed) == Fragment::Expression)
-    return run({.flags = input_flags() + Flags{threads_flag()} + native_flags(), .run = [&](Job& job) { evaluate(job, typed); }}, {});
+    return run({.flags = input_flags() + Flags{threads_flag()} + native_flags(),
+                .run = [&](Job& job) { evaluate(job, typed); }},
+               {});
   if (typed.text.find_first_not_of(" \t\r\n") == std::string::npos) return;
   State next = state_;
   for (const std::string& old : next.draft.add(typed)) remark("replaces " + old);
@@ -90,14 +93,16 @@ void Repl::run(const Command& command, Arguments arguments) {
 
 void Repl::change(State state) {
   if (state == state_) return;
-  earlier_.push_back(std::move(state_));
+  earlier_.emplace_back(std::move(state_), typed_);
   if (earlier_.size() > limits::undo_steps) earlier_.pop_front();
   restore(std::move(state));
 }
 
 void Repl::undo() {
   if (earlier_.empty()) throw Error("there is nothing to undo");
-  restore(std::move(earlier_.back()));
+  auto& [state, typed] = earlier_.back();
+  remark("took back " + (typed.empty() ? "the start" : typed));
+  restore(std::move(state));
   earlier_.pop_back();
 }
 

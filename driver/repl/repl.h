@@ -43,6 +43,9 @@ class Repl {
   /// Tells a user at a terminal what was done; a script's output holds only results.
   void remark(const std::string& text) const;
 
+  /// The file that :reload reads: the last one named, also if it failed to load.
+  std::string file_to_reload;
+
   void quit() { has_quit_ = true; }
   bool has_quit() const { return has_quit_; }
 
@@ -54,7 +57,8 @@ class Repl {
   bool has_quit_ = false;
   std::vector<Command> table_;
   State state_;
-  std::deque<State> earlier_;
+  std::string typed_;                                  ///< The text being acted on.
+  std::deque<std::pair<State, std::string>> earlier_;  ///< Each with the text that changed it.
   Workspace workspace_;
 };
 

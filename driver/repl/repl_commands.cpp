@@ -58,6 +58,7 @@ Flags lasting_flags() {
   return flags;
 }
 
+/// Each value is read here, so that a mistake in it is reported now.
 void set(Repl& repl, Job& job) {
   Repl::State next = repl.state();
   const System* system = finished_system(job);
@@ -70,6 +71,9 @@ void set(Repl& repl, Job& job) {
     parse_expression({":set " + name, value});
     next.defines[name] = value;
   }
+  job.arguments().integer("--size", 1, limits::size);
+  job.arguments().integer("--random", 0);
+  threads_of(job);
   for (const Flag& flag : lasting_flags())
     if (const auto value = job.arguments().text(flag.name)) next.flags[flag.name] = *value;
   repl.change(next);
@@ -104,16 +108,11 @@ void delete_line(Repl& repl, Job& job) {
   repl.change(next);
 }
 
-/// FILE, or else the file last loaded or saved.
-std::string chosen_path(const Repl& repl, const Job& job) {
-  std::string path = job.arguments().text("FILE").value_or(repl.state().path);
-  if (path.empty()) throw Error("no file has been loaded or saved yet").help("name one after ':load' or ':save'");
-  return path;
-}
-
 void load(Repl& repl, Job& job) {
+  repl.file_to_reload = job.arguments().text("FILE").value_or(repl.file_to_reload);
+  if (repl.file_to_reload.empty()) throw Error("no file has been loaded yet").help("use ':load FILE'");
   Repl::State next = repl.state();
-  next.path = chosen_path(repl, job);
+  next.path = repl.file_to_reload;
   next.draft = Draft(read_source(next.path));
   repl.change(next);
   repl.remark("loaded " + next.path);
@@ -121,12 +120,14 @@ void load(Repl& repl, Job& job) {
 
 void save(Repl& repl, Job& job) {
   Repl::State next = repl.state();
-  next.path = chosen_path(repl, job);
+  next.path = job.arguments().text("FILE").value_or(next.path);
+  if (next.path.empty()) throw Error("no file has been loaded or saved yet").help("use ':save FILE'");
   if (!next.draft.has_statements()) throw Error("there is nothing to save");
   OutputFiles files;
   files.write(next.path, next.draft.source().text);
   files.commit();
   repl.change(next);
+  repl.file_to_reload = next.path;
   repl.remark("saved " + next.path);
   Job on_draft({}, job.workspace());
   if (finished_system(on_draft) == nullptr) warn("the program that was saved isn't well-formed yet: ':check' says why");

@@ -51,7 +51,8 @@ class Splitter {
     }
     if (first == '[') ++depth_;
     if (first == ']' && depth_ > 0) --depth_;
-    return take(1);
+    const std::string_view character = take(1);
+    return first == '\n' ? " " : character;
   }
 
   bool gives_input() const {

@@ -29,7 +29,7 @@ class Flags(ProgramTest):
 
     def test_mistakes_are_named(self):
         for pattern, *words in (
-                ("no command 'chekc'.*mean 'check'", "chekc"),
+                ("no command 'rnu'.*mean 'run'", "rnu"),
                 ("no flag --sise.*mean '--size'", "run", LU, "--sise=3"),
                 ("needs FILE", "run"),
                 ("can't read none.sys", "check", "none.sys"),
@@ -149,6 +149,11 @@ class Outputs(ProgramTest):
         self.write("l.csv", "older")
         self.refuses("missing", "run", LU, "--in", "A=[[2]]", "--out", "L=l.csv", "--out", "U=missing/u.csv", "--stats", "s.json")
         self.assertEqual({path.name: path.read_text() for path in self.folder.iterdir()}, {"l.csv": "older"})
+
+    def test_the_program_is_never_overwritten(self):
+        self.write("lu.sys", LU.read_text())
+        self.refuses("would overwrite", "compile", "lu.sys", "--emit", "asm", "-o", "./lu.sys")
+        self.assertEqual((self.folder / "lu.sys").read_text(), LU.read_text())
 
     def test_a_full_disk_is_an_error(self):
         self.assertIn("No space", self.call("sh", "-c", '"$0" help >/dev/full', SYSTOLE, status=1).stderr)

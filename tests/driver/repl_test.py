@@ -123,6 +123,15 @@ class OnATerminal(ProgramTest):
         terminal.enter(":undo")
         self.assertEqual(words(terminal.enter(":run")), PRODUCT)
 
+    def test_reload_after_a_file_is_mended(self):
+        self.write("y.sys", "y = = 1")
+        terminal = self.start()
+        self.assertIn("y.sys:1:5: error", terminal.enter(":load y.sys"))
+        self.write("y.sys", "y = 1")
+        terminal.enter(":reload")
+        self.assertEqual(terminal.enter("y"), "1\n")
+        self.assertEqual(terminal.enter(":undo"), "took back :reload\n")
+
     def test_colour(self):
         with Terminal(self.folder, NO_COLOR="") as terminal:
             self.assertIn("\033[1;34msystole>", terminal.read_until("systole>"))
