@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tempfile
 import unittest
 from pathlib import Path
 
@@ -16,9 +17,9 @@ from program import EXAMPLES, ROOT, SYSTOLE, ProgramTest
 BUILD = SYSTOLE.parent
 
 
-def without_checkout():
-    """Words before a command that hide the checkout from it, where the system allows that."""
-    words = ["unshare", "--map-root-user", "--mount", "sh", "-c", 'mount -t tmpfs none "$0" && exec "$@"', ROOT]
+def in_place_of_checkout(folder):
+    """Words before a command that make it see the folder where the checkout is; none if the system forbids that."""
+    words = ["unshare", "--map-root-user", "--mount", "sh", "-c", 'mount --bind "$0" "$1" && shift && exec "$@"', folder, ROOT]
     return words if subprocess.run([*words, "true"], capture_output=True).returncode == 0 else []
 
 
@@ -27,7 +28,8 @@ class Installed(ProgramTest):
         program = prefix / "bin/systole"
         self.assertNotIn(f"{ROOT}/", self.call("ldd", program).stdout)
         textbook = prefix / "share/systole/examples/textbook.sys"
-        done = self.call(*without_checkout(), program, "run", textbook, "--in", "a=[[1,2],[3,4]]", "--in", "b=[[5,6],[7,8]]")
+        empty = self.enterContext(tempfile.TemporaryDirectory())
+        done = self.call(*in_place_of_checkout(empty), program, "run", textbook, "--in", "a=[[1,2],[3,4]]", "--in", "b=[[5,6],[7,8]]")
         self.assertEqual(done.stdout.split(), "c = 19 22 43 50".split())
 
     def test_the_debian_package(self):
@@ -49,6 +51,18 @@ class Installed(ProgramTest):
         self.assertEqual(completions("run", "lu.sys", "--thr"), ["--threads"])
         self.assertEqual(completions("compile", "lu.sys", "--emit", "sh"), ["shared"])
         self.assertEqual(completions("run", ""), [])
+
+    @unittest.skipUnless((ROOT / ".git").exists(), "this isn't a git checkout")
+    def test_a_clone_builds_and_installs(self):
+        self.call("git", "clone", "--quiet", ROOT.as_uri(), "clone")
+        # At the checkout's own path, ccache has nearly everything.
+        in_clone = in_place_of_checkout(self.folder / "clone")
+        if not in_clone:
+            self.skipTest("without a mount namespace it would compile everything again")
+        self.call(*in_clone, ROOT / "dev", "build", timeout=1200)
+        self.call(*in_clone, "cmake", "--install", ROOT / "build", "--prefix", self.folder / "prefix")
+        shutil.rmtree(self.folder / "clone")
+        self.runs_its_main_job(self.folder / "prefix")
 
     def test_a_cmake_project_finds_a_moved_installation(self):
         self.call("cmake", "--install", BUILD, "--prefix", self.folder / "first")
