@@ -1,0 +1,43 @@
+// Gives each element of some variables a point in one index space.
+#pragma once
+
+#include "mapping/program.h"
+
+namespace systole::mapping {
+
+struct Home {
+  std::vector<Affine> point;    ///< Of an element. No two elements share one.
+  std::vector<Affine> element;  ///< At a point that has one.
+};
+
+/// Variables that share one array.
+struct Stage {
+  /// At least two. A stage with fewer is padded with nameless ones, which are always 0.
+  std::vector<std::string> indices;
+  std::vector<VariableId> variables;  ///< The first has the most subscripts, and gave the indices.
+  std::map<VariableId, Home> homes;
+  Matrix dependences;     ///< The constant distances from an element to a reader, zero aside.
+  int distant_reads = 0;  ///< Reads within the stage that no constant steps can serve.
+
+  size_t dimensions() const { return indices.size(); }
+  /// The indices that have names.
+  size_t named_dimensions() const;
+  bool computes(VariableId variable) const { return homes.contains(variable); }
+  /// The points of these elements of a variable.
+  isl::set points_of(VariableId variable, const isl::set& elements) const;
+};
+
+/// Places each variable where it needs the fewest links to those before it: where its operand is or would arrive next,
+/// or at its first reader.
+Stage place(const Program& program, std::vector<VariableId> variables);
+
+/// A read of one of a stage's variables by another.
+struct Flow {
+  VariableId reader = 0;
+  VariableId variable = 0;
+  isl::set points;              ///< The reader's, where it reads an element that takes a point.
+  std::vector<Affine> source;  ///< That point.
+};
+std::vector<Flow> flows_of(const Program& program, const Stage& stage);
+
+}  // namespace systole::mapping
