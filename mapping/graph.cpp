@@ -41,10 +41,8 @@ class Localizer {
     for (const Copy& copy : program_.copies)
       if (stage_.computes(copy.source)) add_store(copy, false);
     for (const Fetch& fetch : graph_.fetches) {
-      if (!stage_.computes(fetch.variable)) continue;
-      const isl::set elements = map_of(points_where(fetch.used), fetch.element).range();
-      const auto [demand, is_new] = demands.emplace(fetch.variable, elements);
-      if (!is_new) demand->second = demand->second.unite(elements);
+      if (stage_.computes(fetch.variable))
+ add_demand(demands, fetch.variable, map_of(points_where(fetch.used), fetch.element).range());
     }
     for (const auto& [variable, elements] : demands)
       if (stage_.computes(variable))
@@ -74,7 +72,7 @@ class Localizer {
   Vector here() const { return Vector(stage_.dimensions()); }
 
   NodeId add_node(VariableId variable, const std::string& suffix) {
-    graph_.nodes.push_back({.name = declared(variable).name + suffix, .variable = variable});
+    graph_.nodes.push_back({.name = declared(variable).name + suffix, .variable = variable, .type = declared(variable).type});
     return graph_.nodes.size() - 1;
   }
 
@@ -94,7 +92,7 @@ class Localizer {
       return it.variable == read.variable && it.element == read.affine && it.starts == starts;
     });
     if (found == graph_.fetches.end())
-      found = graph_.fetches.insert(found, {.variable = read.variable, .element = read.affine, .starts = starts, .span = read.span});
+      found = graph_.fetches.insert(found, {.variable = read.variable, .type = read.type, .element = read.affine, .starts = starts, .span = read.span});
     found->used = found->used || guard_of(points);
     return Operand{true, static_cast<int>(found - graph_.fetches.begin())}.read(read.type, read.span);
   }
@@ -290,6 +288,11 @@ class Localizer {
 bool Graph::crosses_passes(const Vector& dependence) const {
   return !dependence.empty() &&
          std::ranges::any_of(outer, [&](const OuterIndex& index) { return dependence[index.dimension] != 0; });
+}
+
+void add_demand(Demands& demands, VariableId variable, const isl::set& elements) {
+  const auto [demand, is_new] = demands.emplace(variable, elements);
+  if (!is_new) demand->second = demand->second.unite(elements);
 }
 
 Graph localize(const Program& program, std::shared_ptr<const Stage> stage, std::vector<OuterIndex> outer,

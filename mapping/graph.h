@@ -25,6 +25,7 @@ struct Rule {
 struct Node {
   std::string name;
   VariableId variable = 0;
+  Type type = Type::F64;
   std::vector<Rule> rules;
   std::vector<Affine> element;
   std::optional<ArcId> relay;  ///< An arc from this node, whose value it passes on at the `relaying` points.
@@ -42,6 +43,7 @@ struct Arc {
 /// The points `used` read an element of an input, a table or a buffer.
 struct Fetch {
   VariableId variable = 0;
+  Type type = Type::F64;
   std::vector<Affine> element;
   Guard used = Guard::never();
   Matrix reuse;                 ///< The directions, within a pass of outer time, in which points read the same element.
@@ -88,6 +90,7 @@ struct Operand {
 
 /// The elements of each variable that later stages read.
 using Demands = std::map<VariableId, isl::set>;
+void add_demand(Demands& demands, VariableId variable, const isl::set& elements);
 
 /// A value that many points read is passed from one to the next. One that is read in a later pass of outer time stays
 /// in its PE if it can, and else goes through its variable's buffer. Throws an Error if a read allows neither.

@@ -22,4 +22,42 @@ struct MappingOptions {
 /// The best arrays that the options allow. Throws an Error that says why if there are none.
 Design derive_design(const System& system, const Sizes& sizes, const MappingOptions& options = {});
 
+/// An array's counts as polynomials in the params, such as `3n-2`; empty where there is none.
+struct Formulas {
+  std::string pes;
+  std::string steps;
+};
+
+struct ExplainedDesign {
+  Design design;
+  std::vector<Formulas> formulas;  ///< For each array.
+};
+
+/// The same design, with its formulas.
+ExplainedDesign derive_with_formulas(const System& system, const Sizes& sizes, const MappingOptions& options = {});
+
+/// One legal array for a stage.
+struct Choice {
+  struct Movement {
+    std::string variable;
+    Vector direction;  ///< Zero if it stays.
+    int64_t delay = 1;
+
+    bool operator==(const Movement&) const = default;
+  };
+
+  std::string stage;  ///< Its first variable.
+  Topology topology = Topology::Linear;
+  Mapping mapping;  ///< With no `point`.
+  Figures figures;
+  std::vector<Movement> movements;
+  MappingOptions options;  ///< That select it.
+};
+
+/// Every legal array that the options allow, stage by stage, the best first.
+std::vector<Choice> explore_arrays(const System& system, const Sizes& sizes, const MappingOptions& options = {});
+
+/// The options as the words of a command line.
+std::vector<std::string> flags_of(const MappingOptions& options);
+
 }  // namespace systole

@@ -78,7 +78,7 @@ class Lowering {
   }
 
   /// The last equation that reads something and has an index for each subscript gives the names.
-  static void name_subscripts(Recurrence& recurrence, const Draft& draft, const std::vector<Affine>& point) {
+  void name_subscripts(Recurrence& recurrence, const Draft& draft, const std::vector<Affine>& point) const {
     const size_t rank = draft.subscripts.size();
     if (recurrence.point.empty()) recurrence.point = translation(Vector(rank));
     const bool reads = any_node(*draft.definition.value, [](const Expr& node) { return node.variable >= 0; });

@@ -1,0 +1,35 @@
+#include "mapping/coordinates.h"
+
+#include "mapping/inspect.h"
+
+namespace systole::mapping {
+namespace {
+
+Guard at_pe(const Array& array) {
+  Guard inside = array.shape;
+  for (size_t at = 0; at < array.axes.size(); ++at)
+    inside = inside && Interval::of(array.axes[at].first, array.axes[at].extent).contains(Affine::index(at));
+  return inside;
+}
+
+}  // namespace
+
+isl::set positions(const Array& array) { return set_of(array.axes.size(), at_pe(array)); }
+
+isl::set coordinate_space(const Array& array) {
+  Guard shown = at_pe(array);
+  for (size_t at = 1; at < array.counters.size(); ++at)
+    shown = shown && Interval::of(array.counters[at].first, array.counters[at].extent).contains(Affine::index(array.axes.size() + at));
+  return set_of(array.axes.size() + array.counters.size(), shown);
+}
+
+Affine cycle_of(const Array& array) {
+  Affine cycle = linear_form(array.skew) + array.start;
+  for (size_t at = 0; at < array.counters.size(); ++at)
+    cycle = cycle + stride_of(array, at) * (Affine::index(array.axes.size() + at) - array.counters[at].first);
+  return cycle;
+}
+
+isl::set events(const Array& array, const Guard& guard) { return within(coordinate_space(array), guard).coalesce(); }
+
+}  // namespace systole::mapping

@@ -1,0 +1,77 @@
+#include "mapping/stages.h"
+
+#include <algorithm>
+
+#include "mapping/candidates.h"
+
+namespace systole::mapping {
+namespace {
+
+using StagePtr = std::shared_ptr<const Stage>;
+
+/// Whether one of the later stage's starts, or one of its other definitions, reads the earlier stage.
+bool reads(const Program& program, const Stage& later, const Stage& earlier, bool in_starts) {
+  const auto is_earlier = [&](const Expr& node) { return node.kind == Expr::Kind::Read && earlier.computes(node.variable); };
+  return std::ranges::any_of(later.variables, [&](VariableId variable) {
+    return std::ranges::any_of(program.recurrences[variable].definitions, [&](const Definition& definition) {
+      return definition.starts() == in_starts && any_node(*definition.value, is_earlier);
+    });
+  });
+}
+
+/// How many axes its best array has fewer than its indices would allow; none if it has no array.
+std::optional<size_t> axes_lost(const Program& program, const StagePtr& stage) {
+  const size_t axes = CandidateSearch(program, stage, {}).most_axes();
+  return axes == 0 ? std::nullopt : std::optional(std::min<size_t>(2, stage->dimensions() - 1) - axes);
+}
+
+/// The two as one stage; null if they are better apart.
+StagePtr merged(const Program& program, const StagePtr& earlier, const StagePtr& later) {
+  // A start is worked out from memory alone.
+  if (reads(program, *later, *earlier, true)) return nullptr;
+  if (earlier->indices != later->indices && !reads(program, *later, *earlier, false)) return nullptr;
+  std::vector<VariableId> variables = earlier->variables;
+  variables.insert(variables.end(), later->variables.begin(), later->variables.end());
+  auto both = std::make_shared<const Stage>(place(program, variables));
+  if (both->distant_reads > earlier->distant_reads + later->distant_reads) return nullptr;
+  const std::optional<size_t> lost = axes_lost(program, both);
+  if (!lost || (*lost > 0 && axes_lost(program, earlier) == 0 && axes_lost(program, later) == 0)) return nullptr;
+  return both;
+}
+
+void add_demands(const Program& program, const Stage& stage, Demands& demands) {
+  for (const VariableId variable : stage.variables) {
+    for (const Definition& definition : program.recurrences[variable].definitions) {
+      for (const auto& [read, domain] : accesses_of(definition)) {
+        if (stage.computes(read->variable) || !program.recurrences[read->variable].is_placed()) continue;
+        add_demand(demands, read->variable,
+                   map_of(domain, read->affine).range().intersect(program.placed_elements(read->variable)));
+      }
+    }
+  }
+}
+
+}  // namespace
+
+Staging split_into_stages(const Program& program) {
+  std::vector<VariableId> roots;
+  roots.reserve(program.copies.size());
+  for (const Copy& copy : program.copies) roots.push_back(copy.source);
+  Staging staging;
+  for (std::vector<VariableId> group : dependence_order(program, roots)) {
+    std::erase_if(group, [&](VariableId variable) { return !program.recurrences[variable].is_placed(); });
+    if (group.empty()) continue;
+    StagePtr stage = std::make_shared<const Stage>(place(program, group));
+    while (!staging.stages.empty()) {
+      const StagePtr both = merged(program, staging.stages.back(), stage);
+      if (!both) break;
+      staging.stages.pop_back();
+      stage = both;
+    }
+    staging.stages.push_back(stage);
+  }
+  for (const StagePtr& stage : staging.stages) add_demands(program, *stage, staging.demands);
+  return staging;
+}
+
+}  // namespace systole::mapping
