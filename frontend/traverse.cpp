@@ -7,15 +7,6 @@ namespace {
 
 bool is_apply(const Expr& expr, Op op) { return expr.kind == Expr::Kind::Apply && expr.op == op; }
 
-/// What must hold, beyond what holds for the node, for one of its operands to be evaluated.
-Guard condition_for(const Expr& node, size_t operand) {
-  if (node.kind == Expr::Kind::Reduce) return node.guard;
-  if (operand == 0) return Guard::always();
-  if (is_apply(node, Op::Select)) return where(*node.operands[0], operand == 1);
-  if (is_apply(node, Op::And) || is_apply(node, Op::Or)) return where(*node.operands[0], node.op == Op::And);
-  return Guard::always();
-}
-
 void collect(const ExprPtr& expr, const std::vector<IndexId>& indices, const Guard& domain, Expr::Kind kind,
              std::vector<Site>& sites) {
   if (expr->kind == kind) sites.push_back({expr, indices, domain});
@@ -48,6 +39,14 @@ Guard where(const Expr& condition, bool value) {
   Guard second = where(*condition.operands[1], value);
   const bool needs_both = (condition.op == Op::And) == value;
   return needs_both ? std::move(first) && std::move(second) : std::move(first) || std::move(second);
+}
+
+Guard condition_for(const Expr& node, size_t operand) {
+  if (node.kind == Expr::Kind::Reduce) return node.guard;
+  if (operand == 0) return Guard::always();
+  if (is_apply(node, Op::Select)) return where(*node.operands[0], operand == 1);
+  if (is_apply(node, Op::And) || is_apply(node, Op::Or)) return where(*node.operands[0], node.op == Op::And);
+  return Guard::always();
 }
 
 bool any_node(const Expr& expr, const std::function<bool(const Expr&)>& test) {

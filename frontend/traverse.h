@@ -23,6 +23,8 @@ std::vector<Site> sites_of(const Equation& equation, Expr::Kind kind);
 
 /// The points at which a bool expression can have that value, going by the guards in it alone.
 Guard where(const Expr& condition, bool value);
+/// What must hold, beyond what holds for the node, for one of its operands to be evaluated.
+Guard condition_for(const Expr& node, size_t operand);
 
 /// Whether any node of the expression passes the test.
 bool any_node(const Expr& expr, const std::function<bool(const Expr&)>& test);

@@ -1,1 +1,31 @@
 add_subdirectory(network)
+systole_library(mapping
+  assemble.cpp
+  candidates.cpp
+  coordinates.cpp
+  count.cpp
+  edges.cpp
+  formulas.cpp
+  frame.cpp
+  graph.cpp
+  inspect.cpp
+  json.cpp
+  lattice.cpp
+  legality.cpp
+  mapper.cpp
+  memory.cpp
+  odometer.cpp
+  placement.cpp
+  plan.cpp
+  program.cpp
+  reach.cpp
+  reductions.cpp
+  schedule_reader.cpp
+  schedule_writer.cpp
+  search.cpp
+  sets.cpp
+  stages.cpp
+  validate.cpp
+  USES systole_frontend
+  LLVM support
+  PRECOMPILE <isl/cpp.h>)

@@ -7,6 +7,7 @@
 #include "frontend/print.h"
 #include "mapping/coordinates.h"
 #include "mapping/count.h"
+#include "mapping/schedule_fields.h"
 #include "runtime/limits.h"
 
 namespace systole {
@@ -14,10 +15,10 @@ namespace {
 
 using namespace mapping;
 
-constexpr std::array<std::string_view, 3> topology_names = {"linear", "mesh", "hex"};
+constexpr auto topology_names = names_of(Topology{});
 
 /// A system whose indices are the array's coordinates.
-System names_of(const Array& array) {
+System coordinate_names(const Array& array) {
   System names;
   for (const Axis& axis : array.axes) names.indices.push_back({.name = axis.name});
   for (const Counter& counter : array.counters) names.indices.push_back({.name = counter.name});
@@ -86,6 +87,12 @@ int64_t count_pes(const Array& array, const Guard& where) { return count_points(
 
 int64_t count_events(const Array& array, const Guard& guard) { return count_points(events(array, guard)); }
 
+std::map<std::string, int64_t> words_by_name(const Design& design, const Array& array, const std::vector<Port>& ports) {
+  std::map<std::string, int64_t> words;
+  for (const Port& port : ports) words[design.memory.variables[port.memory].name] += count_events(array, port.guard);
+  return words;
+}
+
 std::vector<Transfer> list_transfers(const Array& array, const Port& port) {
   const isl::set all = events(array, port.guard);
   if (const int64_t count = count_points(all); count > limits::listed_transfers)
@@ -107,7 +114,7 @@ std::vector<Transfer> list_transfers(const Array& array, const Port& port) {
 }
 
 std::string to_string(const Design& design, const Array& array, const Expr& expr) {
-  System names = names_of(array);
+  System names = coordinate_names(array);
   for (const Signal& signal : array.signals) names.variables.push_back({.name = signal.name, .type = signal.type});
   names.variables.insert(names.variables.end(), design.memory.variables.begin(), design.memory.variables.end());
   const ExprPtr renumbered = rewrite(std::make_shared<Expr>(expr), [&](const ExprPtr& node) -> ExprPtr {
@@ -119,7 +126,7 @@ std::string to_string(const Design& design, const Array& array, const Expr& expr
   return to_string(names, *renumbered);
 }
 
-std::string to_string(const Array& array, const Guard& guard) { return to_string(names_of(array), guard); }
-std::string to_string(const Array& array, const Affine& value) { return to_string(names_of(array), value); }
+std::string to_string(const Array& array, const Guard& guard) { return to_string(coordinate_names(array), guard); }
+std::string to_string(const Array& array, const Affine& value) { return to_string(coordinate_names(array), value); }
 
 }  // namespace systole

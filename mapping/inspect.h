@@ -28,6 +28,9 @@ int64_t count_pes(const Array& array, const Guard& where);
 /// The pairs of a PE and a cycle at which the guard holds, such as the words that a port moves.
 int64_t count_events(const Array& array, const Guard& guard);
 
+/// The words that the ports move in the whole run, by the name of their memory.
+std::map<std::string, int64_t> words_by_name(const Design& design, const Array& array, const std::vector<Port>& ports);
+
 /// One element that crosses the array's edge.
 struct Transfer {
   Vector pe;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "frontend/equation_graph.h"
 #include "mapping/reductions.h"
 
 namespace systole::mapping {
@@ -16,35 +17,6 @@ std::set<VariableId> variables_read(const Expr& value) {
   });
   return read;
 }
-
-/// Tarjan's strongly connected components.
-class Components {
- public:
-  explicit Components(const Program& program) : program_(program) {}
-
-  /// The lowest place on the stack that the variable reaches.
-  size_t visit(VariableId variable) {
-    if (!seen_.insert(variable).second) return std::ranges::find(stack_, variable) - stack_.begin();
-    const size_t place = stack_.size();
-    size_t lowest = place;
-    stack_.push_back(variable);
-    for (const Definition& definition : program_.recurrences[variable].definitions)
-      for (const VariableId read : variables_read(*definition.value)) lowest = std::min(lowest, visit(read));
-    if (lowest == place) {
-      groups.emplace_back(stack_.begin() + place, stack_.end());
-      std::ranges::sort(groups.back());
-      stack_.resize(place);
-    }
-    return lowest;
-  }
-
-  std::vector<std::vector<VariableId>> groups;
-
- private:
-  const Program& program_;
-  std::set<VariableId> seen_;
-  std::vector<VariableId> stack_;
-};
 
 bool selects_by_test(const Expr& expr) {
   return expr.kind == Expr::Kind::Apply && expr.op == Op::Select &&
@@ -218,9 +190,19 @@ isl::set naming(const isl::set& domain, const std::vector<Affine>& subscripts, c
 }
 
 std::vector<std::vector<VariableId>> dependence_order(const Program& program, const std::vector<VariableId>& roots) {
-  Components components(program);
-  for (const VariableId root : roots) components.visit(root);
-  return components.groups;
+  // Node 0 needs the roots, so that the search starts there and puts each group just before the first that reads it.
+  std::vector<std::vector<size_t>> needs(program.recurrences.size() + 1);
+  for (const VariableId root : roots) needs[0].push_back(root + 1);
+  for (size_t variable = 0; variable < program.recurrences.size(); ++variable)
+    for (const Definition& definition : program.recurrences[variable].definitions)
+      for (const VariableId read : variables_read(*definition.value)) needs[variable + 1].push_back(read + 1);
+  std::vector<std::vector<VariableId>> groups;
+  for (const std::vector<size_t>& component : components_of(needs)) {
+    if (component[0] == 0) break;
+    groups.emplace_back();
+    for (const size_t node : component) groups.back().push_back(node - 1);
+  }
+  return groups;
 }
 
 }  // namespace systole::mapping

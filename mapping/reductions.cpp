@@ -38,9 +38,7 @@ isl::map terms_by_point(const isl::set& terms, size_t outer) {
 }
 
 std::string accumulator_name(const System& system, const std::string& owner, Op op) {
-  const std::map<Op, std::string> words = {{Op::Add, "sum"}, {Op::Mul, "prod"}, {Op::Min, "min"},
-                                           {Op::Max, "max"}, {Op::And, "all"},  {Op::Or, "any"}};
-  const std::string suffix = "_" + words.at(op);
+  const std::string suffix = "_" + std::string(reduction_spelling_of(op));
   const std::string stem = owner.ends_with(suffix) ? owner : owner + suffix;
   std::string name = stem;
   for (int number = 2; system.find(name); ++number) name = stem + std::to_string(number);

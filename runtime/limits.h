@@ -32,6 +32,14 @@ constexpr unsigned long native_operations = 20'000'000;  ///< Of isl, to order o
 // Pictures
 constexpr int64_t drawn_pes = 4096;
 constexpr int64_t drawn_points = 4096;  ///< Of a dependence graph.
+// Mapping
+constexpr unsigned long mapping_operations = 400'000'000;  ///< Of isl, for the whole search.
+constexpr size_t outer_choices = 24;    ///< Sets of indices that are tried as one stage's outer time.
+constexpr size_t formula_samples = 40;  ///< Sizes at which an array is counted to find a formula.
+constexpr int64_t array_cycles = int64_t{1} << 52;
+constexpr int64_t listed_pes = 1 << 18;
+constexpr int64_t listed_transfers = 100'000;  ///< Feeds and drains of one array in JSON, or of one port in a picture.
+constexpr size_t schedule_bytes = 64 << 20;
 
 // Networks
 constexpr int network_nodes = 1 << 14;
