@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "mapping/inspect.h"
 #include "mapping/legality.h"

@@ -93,6 +93,11 @@ std::map<std::string, int64_t> words_by_name(const Design& design, const Array& 
   return words;
 }
 
+Port until(const Array& array, Port port, int64_t cycle) {
+  port.guard = port.guard && Guard::at_most(cycle_of(array) - port.lead, Affine::number(cycle - 1));
+  return port;
+}
+
 std::vector<Transfer> list_transfers(const Array& array, const Port& port) {
   const isl::set all = events(array, port.guard);
   if (const int64_t count = count_points(all); count > limits::listed_transfers)

@@ -39,6 +39,9 @@ struct Transfer {
   int64_t hops = 0;  ///< Port::Shift::hops, if it is shifted in.
 };
 
+/// The port with only its transfers before a cycle.
+Port until(const Array& array, Port port, int64_t cycle);
+
 /// A port's transfers, by cycle and then by PE. It takes some microseconds for each, so it is for lists and pictures.
 /// Throws an Error with a hint if there are more than limits::listed_transfers.
 std::vector<Transfer> list_transfers(const Array& array, const Port& port);

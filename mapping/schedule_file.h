@@ -2,6 +2,7 @@
 #pragma once
 
 #include "mapping/array.h"
+#include "mapping/json.h"
 
 namespace systole {
 
@@ -10,6 +11,9 @@ constexpr int64_t schedule_format = 1;
 
 /// Throws an Error with a hint if an array has too many PEs to list.
 std::string array_json(const Design& design);
+
+/// `{"n": 4}`
+Json params_json(const System& system, const Sizes& sizes);
 
 std::string write_schedule(const Design& design);
 /// Throws an Error that names the file and the field if the text is damaged or of a newer format. In the result every

@@ -3,6 +3,7 @@
 #include <llvm/Support/JSON.h>
 
 #include <algorithm>
+#include <utility>
 #include <charconv>
 
 #include "mapping/schedule_fields.h"

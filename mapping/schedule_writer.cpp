@@ -148,8 +148,6 @@ Json json_of(const Design& design, Array array, Detail detail) {
 }
 
 std::string text_of(Design design, Detail detail) {
-  Json::Fields params;
-  for (size_t id = 0; id < design.sizes.size(); ++id) params.emplace_back(design.memory.params[id].name, design.sizes[id]);
   Json::Fields buffers;
   for (const VariableId id : design.memory.with_role(Variable::Role::Local))
     buffers.emplace_back(design.memory.variables[id].name, design.memory.variables[id].shape({}));
@@ -159,7 +157,7 @@ std::string text_of(Design design, Detail detail) {
 
   Writer field;
   field("format", Json(schedule_format));
-  field("params", Json::object(params));
+  field("params", params_json(design.memory, design.sizes));
   field("buffers", Json::object(buffers));
   field("arrays", Json::list(arrays));
   if (detail == Detail::Schedule) {
@@ -172,6 +170,12 @@ std::string text_of(Design design, Detail detail) {
 }
 
 }  // namespace
+
+Json params_json(const System& system, const Sizes& sizes) {
+  Json::Fields params;
+  for (size_t id = 0; id < sizes.size(); ++id) params.emplace_back(system.params[id].name, sizes[id]);
+  return Json::object(params);
+}
 
 std::string array_json(const Design& design) { return text_of(design, Detail::Summary); }
 std::string write_schedule(const Design& design) { return text_of(design, Detail::Schedule); }

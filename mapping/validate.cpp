@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "mapping/coordinates.h"
 #include "mapping/count.h"

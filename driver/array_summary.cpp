@@ -1,0 +1,209 @@
+#include "driver/array_summary.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "backend/picture/canvas/label.h"
+#include "backend/picture/captions.h"
+#include "driver/text_table.h"
+#include "frontend/print.h"
+#include "mapping/inspect.h"
+#include "mapping/lattice.h"
+
+namespace systole {
+namespace {
+
+using picture::counted;
+
+/// The most that the skew table shows: cycles, rows for one input, and feeds that are worth listing to fill it.
+constexpr int64_t skew_cycles = 24;
+constexpr int skew_rows = 12;
+constexpr int64_t skew_feeds = 2000;
+
+std::string with_formula(int64_t count, const std::string& formula) {
+  const std::string number = std::to_string(count);
+  return formula.empty() || formula == number ? number : number + " = " + formula;
+}
+
+class ArraySummary {
+ public:
+  ArraySummary(const Design& design, const Array& array) : design_(design), array_(array) {
+    for (const std::string& name : array.mapping.indices) indices_.indices.push_back({.name = name});
+  }
+
+  std::string facts(const Formulas& formulas) const {
+    const Figures& figures = array_.figures;
+    std::vector<TextRow> rows = {
+        {"PEs", with_formula(figures.pe_count, formulas.pes)},
+        {"steps", with_formula(figures.steps, formulas.steps)},
+        {"cycles", fmt::format("{}, with {} to load and {} to drain", figures.cycles(), figures.load, figures.drain)},
+        {"work", fmt::format("{}, utilization {}", counted(figures.operations, "operation"), percentage(figures.utilization()))},
+        {"mapping", mapping()},
+        {"folding", folding()},
+        {"reads", traffic(array_.feeds)},
+        {"writes", traffic(array_.drains)}};
+    std::erase_if(rows, [](const TextRow& row) { return row[1].empty(); });
+    return text_table(rows);
+  }
+
+  std::string links() const {
+    std::vector<TextRow> rows;
+    for (const Link& link : array_.links)
+      rows.push_back({array_.signals[link.from].name + " → " + array_.signals[link.to].name,
+                      describe_direction(link.direction), fmt::format("delay {}", link.delay),
+                      (link.shifts ? "to or from the edge" : "dependence " + tuple_text(link.dependence)) + condition(link.when, ", if ")});
+    return rows.empty() ? "" : "\n  Links\n" + text_table(rows, 4);
+  }
+
+  std::string program() const {
+    std::string text;
+    for (const Signal& signal : array_.signals)
+      for (const Case& one : signal.cases)
+        if (!one.guard.is_never())
+          text += fmt::format("    {} = {}{}\n", signal.name, to_string(design_, array_, *one.value),
+                              one.guard.is_always() && signal.cases.size() > 1 ? "  otherwise" : condition(one.guard, "  if "));
+    return fmt::format("\n  In each PE ({}), each cycle\n{}", fmt::join(axis_names(), ", "), text);
+  }
+
+  /// A row for each input and PE at the edge, and a column for each of the first cycles.
+  std::string skew(int columns) const {
+    std::map<std::pair<VariableId, Vector>, std::map<int64_t, std::string>> entries;
+    bool is_cut = false;
+    for (const Port& port : array_.feeds) {
+      const Port early = until(array_, port, skew_cycles);
+      const int64_t count = count_events(array_, early.guard);
+      is_cut = is_cut || count > skew_feeds || count < count_events(array_, port.guard);
+      if (count > skew_feeds) continue;
+      for (const Transfer& feed : list_transfers(array_, early)) {
+        std::string& cell = entries[{port.memory, feed.pe}][feed.cycle];
+        cell += (cell.empty() ? "" : " ") + picture::element_label(memory_name(port), feed.element);
+      }
+    }
+    if (entries.empty()) return "";
+    for (int64_t cycles = skew_cycles;; --cycles) {
+      const auto [table, is_whole] = skew_table(entries, cycles);
+      if (cycles > 1 && !fits(table, columns)) continue;
+      return fmt::format("\n  Input skew{}\n{}", is_whole && !is_cut ? "" : " (its beginning)", table);
+    }
+  }
+
+ private:
+  std::vector<std::string> axis_names() const {
+    std::vector<std::string> names;
+    names.reserve(array_.axes.size());
+    for (const Axis& axis : array_.axes) names.push_back(axis.name);
+    return names;
+  }
+
+  const std::string& memory_name(const Port& port) const { return design_.memory.variables[port.memory].name; }
+
+  std::string condition(const Guard& guard, const std::string& word) const {
+    return guard.is_always() ? "" : word + to_string(array_, guard);
+  }
+
+  std::string mapping() const {
+    const Mapping& mapping = array_.mapping;
+    if (mapping.indices.empty()) return "";
+    std::vector<std::string> position;
+    for (const Vector& row : mapping.allocation) position.push_back(to_string(indices_, linear_form(row)));
+    const std::string cycle = to_string(indices_, linear_form(mapping.schedule) + (mapping.folded ? 0 : mapping.offset));
+    return fmt::format("{}point ({}) runs in PE ({}) at cycle {}{}", mapping.folded ? "before folding, " : "",
+                       fmt::join(mapping.indices, ","), fmt::join(position, ", "), cycle,
+                       mapping.outer.empty() ? "" : fmt::format(", with {} as outer time", fmt::join(mapping.outer, ", ")));
+  }
+
+  std::string folding() const {
+    if (!array_.mapping.folded) return "";
+    Vector extents;
+    for (const Axis& axis : array_.axes) extents.push_back(axis.extent);
+    std::map<Counter::Role, Vector> counts;
+    int64_t tile_cycles = 0;
+    for (size_t at = 0; at < array_.counters.size(); ++at) {
+      counts[array_.counters[at].role].push_back(array_.counters[at].extent);
+      if (array_.counters[at].role == Counter::Role::Tile) tile_cycles = stride_of(array_, at);
+    }
+    std::string text = fmt::format("onto {} PEs", fmt::join(extents, "×"));
+    if (counts.contains(Counter::Role::Cluster))
+      text += fmt::format(", each a cluster of {}", fmt::join(counts[Counter::Role::Cluster], "×"));
+    if (counts.contains(Counter::Role::Tile))
+      text += fmt::format(", in {} tiles, one every {}", fmt::join(counts[Counter::Role::Tile], "×"), counted(tile_cycles, "cycle"));
+    return text;
+  }
+
+  /// A port moves at most a word a cycle in each PE that has it.
+  std::string traffic(const std::vector<Port>& ports) const {
+    std::vector<std::string> parts;
+    for (const auto& [name, words] : words_by_name(design_, array_, ports)) parts.push_back(fmt::format("{} of {}", words, name));
+    std::map<SignalId, Guard> places;
+    for (const Port& port : ports) {
+      Guard& place = places.try_emplace(port.signal, Guard::never()).first->second;
+      place = place || ever(array_, port.guard);
+    }
+    int64_t peak = 0;
+    for (const auto& [signal, place] : places) peak += count_pes(array_, place);
+    return parts.empty() ? "" : fmt::format("{}, through {} of a word a cycle", fmt::join(parts, ", "), counted(peak, "port"));
+  }
+
+  static bool fits(const std::string& table, int columns) {
+    for (size_t begin = 0, end = 0; (end = table.find('\n', begin)) != std::string::npos; begin = end + 1)
+      if (picture::columns_of(std::string_view(table).substr(begin, end - begin)) > columns) return false;
+    return true;
+  }
+
+  /// The table of the first cycles, and whether it shows all the entries.
+  std::pair<std::string, bool> skew_table(const auto& entries, int64_t cycles) const {
+    std::vector<TextRow> rows = {{"", "cycle"}};
+    std::map<VariableId, int> shown;
+    bool is_whole = true;
+    for (const auto& [place, cells] : entries) {
+      const bool is_shown = cells.begin()->first < cycles && ++shown[place.first] <= skew_rows;
+      is_whole = is_whole && is_shown && cells.rbegin()->first < cycles;
+      if (!is_shown) continue;
+      TextRow& row = rows.emplace_back(TextRow{design_.memory.variables[place.first].name, "PE " + tuple_text(place.second)});
+      for (int64_t cycle = 0; cycle < cycles && cycle <= cells.rbegin()->first; ++cycle)
+        row.push_back(cells.contains(cycle) ? cells.at(cycle) : "·");
+    }
+    const size_t longest = std::ranges::max_element(rows, {}, &TextRow::size)->size();
+    while (rows[0].size() < longest) rows[0].push_back(std::to_string(rows[0].size() - 2));
+    return {text_table(rows, 4), is_whole};
+  }
+
+  const Design& design_;
+  const Array& array_;
+  System indices_;
+};
+
+std::string buffers_text(const Design& design) {
+  std::vector<TextRow> rows;
+  for (const VariableId id : design.memory.with_role(Variable::Role::Local)) {
+    const Variable& buffer = design.memory.variables[id];
+    const Shape shape = buffer.shape({});
+    rows.push_back({buffer.name, fmt::format("{} of {}", fmt::join(shape.empty() ? Shape{1} : shape, "×"), name_of(buffer.type))});
+  }
+  return rows.empty() ? "" : "\nBuffers\n" + text_table(rows);
+}
+
+}  // namespace
+
+std::string summarize(const ExplainedDesign& explained, int columns) {
+  const Design& design = explained.design;
+  std::string text = design.arrays.empty() ? "\nNo array is needed: nothing is computed at these sizes.\n" : "";
+  for (size_t stage = 0; stage < design.arrays.size(); ++stage) {
+    const Array& array = design.arrays[stage];
+    const ArraySummary summary(design, array);
+    text += fmt::format("\n{} {} array for {}\n", design.arrays.size() == 1 ? "A" : fmt::format("Stage {}: a", stage + 1),
+                        array.topology == Topology::Hex ? "hexagonal" : name_of(array.topology), fmt::join(array.variables, ", "));
+    text += summary.facts(explained.formulas[stage]) + summary.links() + summary.program() + summary.skew(columns);
+  }
+  return text + buffers_text(design);
+}
+
+std::string describe_direction(const Vector& direction) {
+  if (is_zero(direction)) return "stays";
+  return direction.size() == 1 ? (direction[0] > 0 ? "moves right" : "moves left") : "moves by " + tuple_text(direction);
+}
+
+std::string percentage(double share) { return fmt::format("{:.1f}%", 100 * share); }
+
+}  // namespace systole

@@ -1,0 +1,118 @@
+// systole explore
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "driver/array_summary.h"
+#include "driver/commands/commands.h"
+#include "driver/commands/format_flags.h"
+#include "driver/commands/mapping_flags.h"
+#include "driver/text_table.h"
+#include "mapping/inspect.h"
+#include "mapping/json.h"
+#include "mapping/lattice.h"
+
+namespace systole {
+namespace {
+
+const std::vector<std::string> formats = {"text", "json", "csv"};
+
+constexpr int64_t default_rows = 20;
+
+/// `s stays; x moves right, delay 2`
+std::string describe_movements(const Choice& choice) {
+  std::vector<std::string> parts;
+  for (const Choice::Movement& movement : choice.movements) {
+    const bool is_slow = movement.delay > 1 && !is_zero(movement.direction);
+    const std::string part = movement.variable + " " + describe_direction(movement.direction) +
+                             (is_slow ? fmt::format(", delay {}", movement.delay) : "");
+    if (std::ranges::count(parts, part) == 0) parts.push_back(part);
+  }
+  return fmt::to_string(fmt::join(parts, "; "));
+}
+
+std::string joined(const auto& items, const char* separator = ",") { return fmt::to_string(fmt::join(items, separator)); }
+
+std::string stage_text(std::span<const Choice> choices, int64_t most) {
+  const bool has_outer = !choices[0].options.outer.empty();
+  std::vector<TextRow> rows = {{"topology", "schedule", "project", "outer", "PEs", "steps", "cycles", "busy", "flow"}};
+  for (const Choice& choice : choices.first(std::min(most, std::ssize(choices)))) {
+    const Figures& figures = choice.figures;
+    rows.push_back({std::string(name_of(choice.topology)), joined(choice.options.schedule), joined(choice.options.projection),
+                    joined(choice.options.outer), fmt::to_string(figures.pe_count), fmt::to_string(figures.steps),
+                    fmt::to_string(figures.cycles()), percentage(figures.utilization()), describe_movements(choice)});
+  }
+  for (TextRow& row : rows)
+    if (!has_outer) row.erase(row.begin() + 3);
+  const std::string which = most < std::ssize(choices) ? fmt::format("The best {} of {}", most, choices.size())
+                                                       : fmt::format("All {}", choices.size());
+  return fmt::format("\n{} arrays for {}, over ({})\n{}To take the first: {}\n", which, choices[0].stage,
+                     joined(choices[0].mapping.indices), text_table(rows), joined(flags_of(choices[0].options), " "));
+}
+
+std::string as_text(Job& job, const std::vector<Choice>& choices) {
+  const int64_t most = job.arguments().integer("--top", 1).value_or(default_rows);
+  std::string text = subject_of(job) + "\n";
+  for (auto first = choices.begin(); first != choices.end();) {
+    const auto end = std::find_if(first, choices.end(), [&](const Choice& choice) { return choice.stage != first->stage; });
+    text += stage_text({first, end}, most);
+    first = end;
+  }
+  return text;
+}
+
+std::string as_json(Job& job, const std::vector<Choice>& choices) {
+  std::vector<Json> candidates;
+  for (const Choice& choice : choices) {
+    const Figures& figures = choice.figures;
+    candidates.push_back(Json::object({{"stage", choice.stage},
+                                       {"topology", name_of(choice.topology)},
+                                       {"schedule", choice.mapping.schedule},
+                                       {"projection", choice.mapping.projection},
+                                       {"allocation", choice.mapping.allocation},
+                                       {"outer", choice.mapping.outer},
+                                       {"pe_count", figures.pe_count},
+                                       {"load", figures.load},
+                                       {"steps", figures.steps},
+                                       {"drain", figures.drain},
+                                       {"cycles", figures.cycles()},
+                                       {"operations", figures.operations},
+                                       {"utilization", figures.utilization()},
+                                       {"flow", describe_movements(choice)},
+                                       {"flags", flags_of(choice.options)}}));
+  }
+  return Json::object({{"params", params_json(job.system(), small_sizes(job))}, {"candidates", candidates}}).text() + "\n";
+}
+
+/// Names hold no quotes, so quoting a field is enough.
+std::string as_csv(const std::vector<Choice>& choices) {
+  std::string text = "stage,topology,schedule,projection,outer,pe_count,steps,cycles,utilization,flow,flags\n";
+  for (const Choice& choice : choices) {
+    const Figures& figures = choice.figures;
+    text += fmt::format("{},{},\"{}\",\"{}\",\"{}\",{},{},{},{},\"{}\",\"{}\"\n", choice.stage, name_of(choice.topology),
+                        tuple_text(choice.mapping.schedule), tuple_text(choice.options.projection), joined(choice.mapping.outer),
+                        figures.pe_count, figures.steps, figures.cycles(), figures.utilization(),
+                        describe_movements(choice), joined(flags_of(choice.options), " "));
+  }
+  return text;
+}
+
+void explore(Job& job) {
+  const std::string format = format_of(job, formats);
+  const std::vector<Choice> choices = explore_arrays(job.system(), small_sizes(job), mapping_options(job));
+  job.write(job.arguments().text("-o"),
+            format == "json" ? as_json(job, choices) : format == "csv" ? as_csv(choices) : as_text(job, choices));
+}
+
+}  // namespace
+
+Command explore_command() {
+  return {.name = "explore",
+          .summary = "Ranks the legal arrays",
+          .examples = {"fir.sys -D n=9 -D m=4", "lu.sys --size 8 --optimize pes -o arrays.csv"},
+          .flags = size_flags() + mapping_flags() + format_flags(formats) +
+                   Flags{{"--top", "N", fmt::format("Shows the best N in text; default: {}", default_rows)}},
+          .run = explore};
+}
+
+}  // namespace systole

@@ -1,0 +1,80 @@
+#include "driver/commands/mapping_flags.h"
+
+#include <fmt/format.h>
+#include <llvm/ADT/SmallVector.h>
+#include <llvm/ADT/StringRef.h>
+
+#include "mapping/inspect.h"
+#include "runtime/limits.h"
+
+namespace systole {
+namespace {
+
+/// Small enough to draw, and large enough to show an array's pattern.
+constexpr int64_t default_size = 3;
+
+/// The items of a flag's value, which may stand in brackets as `map` prints them.
+std::vector<std::string> items_of(const Job& job, const std::string& flag, char separator = ',') {
+  const std::optional<std::string> value = job.arguments().text(flag);
+  if (!value) return {};
+  llvm::SmallVector<llvm::StringRef> parts;
+  llvm::StringRef(*value).ltrim("([").rtrim(")]").split(parts, separator);
+  std::vector<std::string> items;
+  for (const llvm::StringRef part : parts) items.push_back(part.trim().str());
+  return items;
+}
+
+Vector vector_of(const Job& job, const std::string& flag) {
+  Vector vector;
+  for (const std::string& item : items_of(job, flag))
+    vector.push_back(parse_integer("each entry of " + flag, item, -limits::mapping_entry, limits::mapping_entry));
+  return vector;
+}
+
+Vector extents_of(const Job& job) {
+  Vector extents;
+  for (const std::string& item : items_of(job, "--array", 'x'))
+    extents.push_back(parse_integer("each extent of --array, as in 8 or 32x32,", item, 1, limits::array_extent));
+  if (extents.size() > 2) throw Error("--array takes one extent or two").help("write --array 8 or --array 32x32");
+  return extents;
+}
+
+}  // namespace
+
+Flags mapping_flags() {
+  return {{"--topology", "KIND", "One axis, links along two axes, or along three", {"linear", "mesh", "hex"}},
+          {"--optimize", "GOAL", "Fewest steps first, the default, or fewest PEs first", {"time", "pes"}},
+          {"--schedule", "VECTOR", "Fixes the timing vector, such as 1,1,1, over the indices in declared order"},
+          {"--project", "VECTOR", "Fixes the direction, such as 0,0,1, along which points share a PE"},
+          {"--space", "INDICES", "Names the indices, such as i,j, that become the array's axes"},
+          {"--outer", "INDICES", "Names the indices that run as outer time, one pass of the array for each value"},
+          {"--array", "SHAPE", "Folds any problem size onto that many PEs, such as 32x32 or 8"},
+          {"--stage", "NAME", "Applies the other mapping flags only to the stage that computes NAME"}};
+}
+
+MappingOptions mapping_options(const Job& job) {
+  const Arguments& arguments = job.arguments();
+  return {.topology = topology_named(arguments.text("--topology").value_or("")),
+          .goal = arguments.text("--optimize") == "pes" ? MappingOptions::Goal::Pes : MappingOptions::Goal::Time,
+          .schedule = vector_of(job, "--schedule"),
+          .projection = vector_of(job, "--project"),
+          .space = items_of(job, "--space"),
+          .outer = items_of(job, "--outer"),
+          .array = extents_of(job),
+          .stage = arguments.text("--stage").value_or("")};
+}
+
+const Sizes& small_sizes(Job& job) { return job.sizes_near(default_size); }
+
+std::string subject_of(Job& job) {
+  const std::string sizes = describe_sizes(job.system(), small_sizes(job));
+  return job.source().name + (sizes.empty() ? "" : " at " + sizes);
+}
+
+Design design_of(Job& job, bool sizes_may_be_open) {
+  const MappingOptions options = mapping_options(job);
+  const Sizes& sizes = sizes_may_be_open ? small_sizes(job) : job.sizes();
+  return derive_design(job.system(), sizes, options);
+}
+
+}  // namespace systole

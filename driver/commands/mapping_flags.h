@@ -1,0 +1,20 @@
+// The flags that choose an array, for every command that needs one.
+#pragma once
+
+#include "driver/job.h"
+#include "mapping/mapper.h"
+
+namespace systole {
+
+Flags mapping_flags();
+MappingOptions mapping_options(const Job& job);
+
+/// The job's sizes, with a small one for each param that is left open.
+const Sizes& small_sizes(Job& job);
+/// `matmul.sys at M = 3, N = 3, K = 3`, at those sizes.
+std::string subject_of(Job& job);
+
+/// The arrays that the flags choose for the job's system. Unless `sizes_may_be_open`, every size must be known.
+Design design_of(Job& job, bool sizes_may_be_open = false);
+
+}  // namespace systole

@@ -1,0 +1,56 @@
+#include "tests/mapping/fixture.h"
+
+#include <gtest/gtest.h>
+
+#include "backend/interpreter/interpreter.h"
+#include "driver/job.h"
+#include "driver/random_inputs.h"
+#include "mapping/schedule_file.h"
+#include "tests/mapping/machine.h"
+
+namespace systole::testing {
+
+System example(const std::string& name) { return analyze(read_source("examples/" + name + ".sys")); }
+
+System program(const std::string& text) { return analyze({"test.sys", text}); }
+
+Sizes uneven_sizes(const System& system, int64_t least) {
+  Sizes sizes;
+  for (size_t at = 0; at < system.params.size(); ++at) sizes.push_back(least + at % 3);
+  std::ranges::reverse(sizes);
+  if (!system.allowed.holds(sizes)) std::ranges::reverse(sizes);
+  return sizes;
+}
+
+void expect_runs_right(const System& system, const Design& design) {
+  const Tensors inputs = with_random_inputs(system, design.sizes, {}, 1);
+  const MachineRun run = run_machine(read_schedule({"test.json", write_schedule(design)}), inputs);
+  for (const auto& [name, expected] : interpret(system, design.sizes, inputs))
+    for (int64_t at = 0; at < expected.size(); ++at)
+      ASSERT_TRUE(run.outputs.at(name).get(at) == expected.get(at))
+          << name << " has " << to_string(run.outputs.at(name).get(at)) << " at " << at << ", not " << to_string(expected.get(at));
+  const auto listed = [](const Figures& it) { return Vector{it.pe_count, it.load, it.steps, it.drain, it.operations}; };
+  for (size_t stage = 0; stage < design.arrays.size(); ++stage)
+    EXPECT_EQ(listed(run.figures[stage]), listed(design.arrays[stage].figures));
+}
+
+Design checked_design(const System& system, const Sizes& sizes, const MappingOptions& options) {
+  SCOPED_TRACE(fmt::format("{} at {} with {}", system.source->name, sizes, fmt::join(flags_of(options), " ")));
+  Design design;
+  EXPECT_NO_THROW({
+    design = derive_design(system, sizes, options);
+    expect_runs_right(system, design);
+  });
+  return design;
+}
+
+std::string refusal(const System& system, const Sizes& sizes, const MappingOptions& options) {
+  try {
+    derive_design(system, sizes, options);
+  } catch (const Error& error) {
+    return error.what();
+  }
+  return "";
+}
+
+}  // namespace systole::testing
