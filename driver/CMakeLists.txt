@@ -1,4 +1,5 @@
 systole_library(driver
+  array_summary.cpp
   command_line.cpp
   difference.cpp
   flags.cpp
@@ -11,11 +12,15 @@ systole_library(driver
   stats.cpp
   subscript_ranges.cpp
   terminal.cpp
+  text_table.cpp
   commands/check.cpp
   commands/commands.cpp
   commands/compile.cpp
+  commands/explore.cpp
   commands/format_flags.cpp
   commands/help.cpp
+  commands/map.cpp
+  commands/mapping_flags.cpp
   commands/native_flags.cpp
   commands/net.cpp
   commands/repl.cpp
@@ -32,6 +37,9 @@ systole_library(driver
   USES
     systole_network_picture
     PkgConfig::libedit
+    PkgConfig::isl
+    systole_mapping
+    systole_picture
     systole_runtime
     systole_frontend
     systole_interpreter

@@ -38,7 +38,8 @@ class ArraySummary {
         {"PEs", with_formula(figures.pe_count, formulas.pes)},
         {"steps", with_formula(figures.steps, formulas.steps)},
         {"cycles", fmt::format("{}, with {} to load and {} to drain", figures.cycles(), figures.load, figures.drain)},
-        {"work", fmt::format("{}, utilization {}", counted(figures.operations, "operation"), percentage(figures.utilization()))},
+        {"work", fmt::format("{}, utilization {}", counted(figures.operations, "operation"),
+                             percentage(figures.utilization()))},
         {"mapping", mapping()},
         {"folding", folding()},
         {"reads", traffic(array_.feeds)},
@@ -52,7 +53,8 @@ class ArraySummary {
     for (const Link& link : array_.links)
       rows.push_back({array_.signals[link.from].name + " → " + array_.signals[link.to].name,
                       describe_direction(link.direction), fmt::format("delay {}", link.delay),
-                      (link.shifts ? "to or from the edge" : "dependence " + tuple_text(link.dependence)) + condition(link.when, ", if ")});
+                      (link.shifts ? "to or from the edge" : "dependence " + tuple_text(link.dependence)) +
+                          condition(link.when, ", if ")});
     return rows.empty() ? "" : "\n  Links\n" + text_table(rows, 4);
   }
 
@@ -61,8 +63,9 @@ class ArraySummary {
     for (const Signal& signal : array_.signals)
       for (const Case& one : signal.cases)
         if (!one.guard.is_never())
-          text += fmt::format("    {} = {}{}\n", signal.name, to_string(design_, array_, *one.value),
-                              one.guard.is_always() && signal.cases.size() > 1 ? "  otherwise" : condition(one.guard, "  if "));
+          text += fmt::format(
+              "    {} = {}{}\n", signal.name, to_string(design_, array_, *one.value),
+              one.guard.is_always() && signal.cases.size() > 1 ? "  otherwise" : condition(one.guard, "  if "));
     return fmt::format("\n  In each PE ({}), each cycle\n{}", fmt::join(axis_names(), ", "), text);
   }
 
@@ -107,10 +110,12 @@ class ArraySummary {
     if (mapping.indices.empty()) return "";
     std::vector<std::string> position;
     for (const Vector& row : mapping.allocation) position.push_back(to_string(indices_, linear_form(row)));
-    const std::string cycle = to_string(indices_, linear_form(mapping.schedule) + (mapping.folded ? 0 : mapping.offset));
-    return fmt::format("{}point ({}) runs in PE ({}) at cycle {}{}", mapping.folded ? "before folding, " : "",
-                       fmt::join(mapping.indices, ","), fmt::join(position, ", "), cycle,
-                       mapping.outer.empty() ? "" : fmt::format(", with {} as outer time", fmt::join(mapping.outer, ", ")));
+    const std::string cycle =
+        to_string(indices_, linear_form(mapping.schedule) + (mapping.folded ? 0 : mapping.offset));
+    return fmt::format(
+        "{}point ({}) runs in PE ({}) at cycle {}{}", mapping.folded ? "before folding, " : "",
+        fmt::join(mapping.indices, ","), fmt::join(position, ", "), cycle,
+        mapping.outer.empty() ? "" : fmt::format(", with {} as outer time", fmt::join(mapping.outer, ", ")));
   }
 
   std::string folding() const {
@@ -127,14 +132,16 @@ class ArraySummary {
     if (counts.contains(Counter::Role::Cluster))
       text += fmt::format(", each a cluster of {}", fmt::join(counts[Counter::Role::Cluster], "×"));
     if (counts.contains(Counter::Role::Tile))
-      text += fmt::format(", in {} tiles, one every {}", fmt::join(counts[Counter::Role::Tile], "×"), counted(tile_cycles, "cycle"));
+      text += fmt::format(", in {} tiles, one every {}", fmt::join(counts[Counter::Role::Tile], "×"),
+                          counted(tile_cycles, "cycle"));
     return text;
   }
 
   /// A port moves at most a word a cycle in each PE that has it.
   std::string traffic(const std::vector<Port>& ports) const {
     std::vector<std::string> parts;
-    for (const auto& [name, words] : words_by_name(design_, array_, ports)) parts.push_back(fmt::format("{} of {}", words, name));
+    for (const auto& [name, words] : words_by_name(design_, array_, ports))
+      parts.push_back(fmt::format("{} of {}", words, name));
     std::map<SignalId, Guard> places;
     for (const Port& port : ports) {
       Guard& place = places.try_emplace(port.signal, Guard::never()).first->second;
@@ -142,7 +149,9 @@ class ArraySummary {
     }
     int64_t peak = 0;
     for (const auto& [signal, place] : places) peak += count_pes(array_, place);
-    return parts.empty() ? "" : fmt::format("{}, through {} of a word a cycle", fmt::join(parts, ", "), counted(peak, "port"));
+    return parts.empty()
+               ? ""
+               : fmt::format("{}, through {} of a word a cycle", fmt::join(parts, ", "), counted(peak, "port"));
   }
 
   static bool fits(const std::string& table, int columns) {
@@ -160,7 +169,8 @@ class ArraySummary {
       const bool is_shown = cells.begin()->first < cycles && ++shown[place.first] <= skew_rows;
       is_whole = is_whole && is_shown && cells.rbegin()->first < cycles;
       if (!is_shown) continue;
-      TextRow& row = rows.emplace_back(TextRow{design_.memory.variables[place.first].name, "PE " + tuple_text(place.second)});
+      TextRow& row =
+          rows.emplace_back(TextRow{design_.memory.variables[place.first].name, "PE " + tuple_text(place.second)});
       for (int64_t cycle = 0; cycle < cycles && cycle <= cells.rbegin()->first; ++cycle)
         row.push_back(cells.contains(cycle) ? cells.at(cycle) : "·");
     }
@@ -179,7 +189,8 @@ std::string buffers_text(const Design& design) {
   for (const VariableId id : design.memory.with_role(Variable::Role::Local)) {
     const Variable& buffer = design.memory.variables[id];
     const Shape shape = buffer.shape({});
-    rows.push_back({buffer.name, fmt::format("{} of {}", fmt::join(shape.empty() ? Shape{1} : shape, "×"), name_of(buffer.type))});
+    rows.push_back(
+        {buffer.name, fmt::format("{} of {}", fmt::join(shape.empty() ? Shape{1} : shape, "×"), name_of(buffer.type))});
   }
   return rows.empty() ? "" : "\nBuffers\n" + text_table(rows);
 }
@@ -192,8 +203,9 @@ std::string summarize(const ExplainedDesign& explained, int columns) {
   for (size_t stage = 0; stage < design.arrays.size(); ++stage) {
     const Array& array = design.arrays[stage];
     const ArraySummary summary(design, array);
-    text += fmt::format("\n{} {} array for {}\n", design.arrays.size() == 1 ? "A" : fmt::format("Stage {}: a", stage + 1),
-                        array.topology == Topology::Hex ? "hexagonal" : name_of(array.topology), fmt::join(array.variables, ", "));
+    text += fmt::format(
+        "\n{} {} array for {}\n", design.arrays.size() == 1 ? "A" : fmt::format("Stage {}: a", stage + 1),
+        array.topology == Topology::Hex ? "hexagonal" : name_of(array.topology), fmt::join(array.variables, ", "));
     text += summary.facts(explained.formulas[stage]) + summary.links() + summary.program() + summary.skew(columns);
   }
   return text + buffers_text(design);
@@ -201,7 +213,8 @@ std::string summarize(const ExplainedDesign& explained, int columns) {
 
 std::string describe_direction(const Vector& direction) {
   if (is_zero(direction)) return "stays";
-  return direction.size() == 1 ? (direction[0] > 0 ? "moves right" : "moves left") : "moves by " + tuple_text(direction);
+  return direction.size() == 1 ? (direction[0] > 0 ? "moves right" : "moves left")
+                               : "moves by " + tuple_text(direction);
 }
 
 std::string percentage(double share) { return fmt::format("{:.1f}%", 100 * share); }

@@ -15,7 +15,8 @@ std::string text_table(const std::vector<TextRow>& rows, size_t indent) {
   std::string text;
   for (const TextRow& row : rows) {
     std::string line(indent, ' ');
-    for (size_t at = 0; at < row.size(); ++at) line += row[at] + std::string(widths[at] - picture::columns_of(row[at]) + 2, ' ');
+    for (size_t at = 0; at < row.size(); ++at)
+      line += row[at] + std::string(widths[at] - picture::columns_of(row[at]) + 2, ' ');
     text += line.erase(line.find_last_not_of(' ') + 1) + '\n';
   }
   return text;

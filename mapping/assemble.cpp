@@ -88,7 +88,8 @@ class Assembler {
   void add_ports(std::vector<Port>& ports, Port port, const Passage& passage, std::vector<Affine> element) {
     for (Affine& subscript : element) subscript = subscript.at(frame_.sizes());
     element = compose(element, frame_.point());
-    if (&ports == &array_.drains && graph_.stores[passage.id].is_buffered) memory_.make_room(port.memory, passage.points, element);
+    if (&ports == &array_.drains && graph_.stores[passage.id].is_buffered)
+      memory_.make_room(port.memory, passage.points, element);
     const int64_t ahead = odometer_.steps_ahead(passage.edge);
     const std::vector<Affine> slot = odometer_.slot(ahead);
     const std::vector<Affine> itself = translation(Vector(slot.size()));
@@ -129,8 +130,8 @@ class Assembler {
     const VariableId variable = graph_.fetches[passage.id].variable;
     const std::string& name = fetch_names_.at(passage.id);
     const SignalId kept = add_signal(unique(name + "_in"), variable);
-    const SignalId wire =
-        add_signal(name, variable, {{odometer_.guard(passage.points), read(port.signal)}, {Guard::always(), read(kept)}});
+    const SignalId wire = add_signal(
+        name, variable, {{odometer_.guard(passage.points), read(port.signal)}, {Guard::always(), read(kept)}});
     port.link = add_link(wire, kept, passage.held);
     return wire;
   }
@@ -152,9 +153,11 @@ class Assembler {
     });
     // Branches that these sizes never take go first: what they read may have no signal.
     const isl::set points = set_of(graph_.dimensions(), rule.points.at(frame_.sizes()));
-    const ExprPtr wired = rewrite_within(rewrite_within(sized, points, keep), points, [&](const ExprPtr& node, const isl::set&) {
-      return node->kind == Expr::Kind::Read ? make_read(signal_of(Operand::of(*node)), node->type, {}, node->span) : nullptr;
-    });
+    const ExprPtr wired =
+        rewrite_within(rewrite_within(sized, points, keep), points, [&](const ExprPtr& node, const isl::set&) {
+          return node->kind == Expr::Kind::Read ? make_read(signal_of(Operand::of(*node)), node->type, {}, node->span)
+                                                : nullptr;
+        });
     return substitute(wired, by_position(point_));
   }
 
@@ -164,7 +167,8 @@ class Assembler {
     for (const Rule& rule : node.rules)
       if (const isl::set slots = frame_.slots(rule.points); !slots.is_empty())
         cases.push_back({odometer_.guard(slots), translate(rule), rule.equation});
-    if (const std::optional<ArcId> arc = plan_.edges->forwarded(id)) cases.push_back({Guard::always(), read(arrivals_.at(*arc))});
+    if (const std::optional<ArcId> arc = plan_.edges->forwarded(id))
+      cases.push_back({Guard::always(), read(arrivals_.at(*arc))});
     if (cases.empty()) cases.push_back({Guard::never(), make_constant(Scalar::zero(node.type))});
     wires_[id] = add_signal(node_names_[id], node.variable, std::move(cases));
     for (const Affine& subscript : compose(node.element, point_))
@@ -179,8 +183,9 @@ class Assembler {
     if (passage.way == Way::Shift) {
       const std::string name = unique(name_of(store.variable) + "_out");
       const SignalId arrival = add_signal(unique(name + "_in"), store.variable);
-      port.signal = add_signal(name, store.variable,
-                               {{odometer_.guard(passage.points), read(port.signal)}, {Guard::always(), read(arrival)}});
+      port.signal =
+          add_signal(name, store.variable,
+                     {{odometer_.guard(passage.points), read(port.signal)}, {Guard::always(), read(arrival)}});
       port.link = add_link(port.signal, arrival, frame_.dependence_of(passage.move), true);
     }
     add_ports(array_.drains, port, passage, store.element);
@@ -188,7 +193,8 @@ class Assembler {
 
   void add_crossing(const Crossing& crossing) {
     const NodeId node = graph_.arcs[crossing.arc].node;
-    const VariableId buffer = memory_.add_buffer(node_names_[node] + "_tiles", graph_.nodes[node].type, crossing.read.size());
+    const VariableId buffer =
+        memory_.add_buffer(node_names_[node] + "_tiles", graph_.nodes[node].type, crossing.read.size());
     memory_.make_room(buffer, crossing.readers, crossing.read);
     const auto port = [&](SignalId signal, const isl::set& slots, const std::vector<Affine>& element) {
       return Port{.memory = buffer,
@@ -220,7 +226,9 @@ class Assembler {
 
 }  // namespace
 
-Array assemble(const Program& program, const Plan& plan, Memory& memory) { return Assembler(program, plan, memory).take(); }
+Array assemble(const Program& program, const Plan& plan, Memory& memory) {
+  return Assembler(program, plan, memory).take();
+}
 
 std::vector<std::string> names_computed(const Program& program, const Stage& stage) {
   std::vector<std::string> names;

@@ -46,7 +46,8 @@ Wishes wishes_of(const Stage& stage, const MappingOptions& options) {
   if (wishes.projection.empty()) return wishes;
   if (is_zero(wishes.projection) && stage.indices.back().empty()) wishes.projection.back() = 1;
   if (!is_primitive(wishes.projection))
-    throw Error(fmt::format("--project {} is no direction from a point to the next", fmt::join(options.projection, ",")))
+    throw Error(
+        fmt::format("--project {} is no direction from a point to the next", fmt::join(options.projection, ",")))
         .help("give entries that have no common factor, and aren't all 0");
   for (const int at : wishes.space)
     if (wishes.projection[at] != 0)
@@ -69,7 +70,8 @@ CandidateSearch::CandidateSearch(const Program& program, std::shared_ptr<const S
       demands_(std::move(demands)),
       distances_(set_of(stage_->dimensions(), Guard::never())) {
   if (stage_->dimensions() < 3) return;
-  for (const Flow& flow : flows_of(program_, *stage_)) distances_ = distances_.unite(distances(flow.points, flow.source));
+  for (const Flow& flow : flows_of(program_, *stage_))
+    distances_ = distances_.unite(distances(flow.points, flow.source));
 }
 
 std::optional<std::vector<OuterIndex>> CandidateSearch::order_outer(std::vector<int> outer) const {
@@ -116,10 +118,12 @@ std::vector<std::vector<int>> CandidateSearch::outer_choices(size_t axes) const 
 }
 
 bool CandidateSearch::has_array(size_t axes, bool refeeds) {
-  return axes < stage_->dimensions() && std::ranges::any_of(outer_choices(axes), [&](const std::vector<int>& outer) {
-           const std::shared_ptr<const Graph> graph = graph_with(outer);
-           return graph && !legal_candidates(graph, {.refeeds = refeeds}).empty();
-         });
+  return axes < stage_->dimensions() && std::ranges::any_of(
+                                            outer_choices(axes),
+                                            [&](const std::vector<int>& outer) {
+                                              const std::shared_ptr<const Graph> graph = graph_with(outer);
+                                              return graph && !legal_candidates(graph, {.refeeds = refeeds}).empty();
+                                            });
 }
 
 size_t CandidateSearch::most_axes() {
@@ -132,13 +136,17 @@ size_t CandidateSearch::axes_for(const MappingOptions& options) {
   const int64_t dimensions = stage_->dimensions();
   std::vector<std::pair<std::string, int64_t>> asked;
   if (options.topology)
-    asked.emplace_back(fmt::format("--topology {}", name_of(*options.topology)), options.topology == Topology::Linear ? 1 : 2);
-  if (!options.space.empty()) asked.emplace_back(fmt::format("--space {}", fmt::join(options.space, ",")), options.space.size());
+    asked.emplace_back(fmt::format("--topology {}", name_of(*options.topology)),
+                       options.topology == Topology::Linear ? 1 : 2);
+  if (!options.space.empty())
+    asked.emplace_back(fmt::format("--space {}", fmt::join(options.space, ",")), options.space.size());
   if (!options.outer.empty())
-    asked.emplace_back(fmt::format("--outer {}", fmt::join(options.outer, ",")), dimensions - 1 - std::ssize(options.outer));
+    asked.emplace_back(fmt::format("--outer {}", fmt::join(options.outer, ",")),
+                       dimensions - 1 - std::ssize(options.outer));
   if (options.array.size() == 1) asked.emplace_back(fmt::format("--array {}", options.array[0]), 1);
   for (const auto& [flag, axes] : asked) {
-    if (axes < 1 || axes > 2) throw Error(fmt::format("{} leaves {} axes, but an array has one or two", flag, std::max<int64_t>(axes, 0)));
+    if (axes < 1 || axes > 2)
+      throw Error(fmt::format("{} leaves {} axes, but an array has one or two", flag, std::max<int64_t>(axes, 0)));
     if (axes >= dimensions)
       throw Error(fmt::format("{} needs three indices, two for the axes and one for time", flag))
           .note(fmt::format("`{}` has {}", program_.system.variables[stage_->variables[0]].name,

@@ -19,7 +19,8 @@ isl::set positions(const Array& array) { return set_of(array.axes.size(), at_pe(
 isl::set coordinate_space(const Array& array) {
   Guard shown = at_pe(array);
   for (size_t at = 1; at < array.counters.size(); ++at)
-    shown = shown && Interval::of(array.counters[at].first, array.counters[at].extent).contains(Affine::index(array.axes.size() + at));
+    shown = shown && Interval::of(array.counters[at].first, array.counters[at].extent)
+                         .contains(Affine::index(array.axes.size() + at));
   return set_of(array.axes.size() + array.counters.size(), shown);
 }
 

@@ -8,7 +8,9 @@ namespace {
 using Way = Passage::Way;
 
 /// The slots that a move takes out of the array.
-isl::set rim(const Frame& frame, const Vector& move) { return frame.all().subtract(shifted(frame.all(), scaled(-1, move))); }
+isl::set rim(const Frame& frame, const Vector& move) {
+  return frame.all().subtract(shifted(frame.all(), scaled(-1, move)));
+}
 
 Vector outward(const Vector& move, bool is_feed) { return scaled(is_feed ? -1 : 1, move); }
 
@@ -145,7 +147,8 @@ Passage Edges::feed(size_t id, const Vector& reuse, const Affine& cycle) {
     if (!streams_.contains(key)) streams_.emplace(key, trace(readers, Way::Stream, move, true));
     return streams_.at(key);
   }
-  if (!loads_.contains(key)) loads_.emplace(key, terminal(id, heads(readers.points, move), true)).first->second.direct.held = reuse;
+  if (!loads_.contains(key))
+    loads_.emplace(key, terminal(id, heads(readers.points, move), true)).first->second.direct.held = reuse;
   return shift(loads_.at(key), cycle);
 }
 

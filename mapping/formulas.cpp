@@ -68,9 +68,11 @@ std::optional<Sizes> base_near(const System& system, const Sizes& sizes, int deg
   for (const int64_t scale : {4 * gap, int64_t{2}, int64_t{1}}) {
     for (const bool ascends : {false, true}) {
       Sizes base = scaled(scale, sizes);
-      for (size_t param = 0; param < base.size(); ++param) base[param] += gap * (ascends ? param + 1 : base.size() - param);
+      for (size_t param = 0; param < base.size(); ++param)
+        base[param] += gap * (ascends ? param + 1 : base.size() - param);
       const auto is_allowed = [&](const Vector& offset) { return system.allowed.holds(sum(base, offset)); };
-      if (system.allowed.holds(base) && std::ranges::all_of(compositions(base.size(), degree + 2), is_allowed)) return base;
+      if (system.allowed.holds(base) && std::ranges::all_of(compositions(base.size(), degree + 2), is_allowed))
+        return base;
     }
   }
   return std::nullopt;
@@ -80,7 +82,8 @@ std::string monomial_text(const System& system, const Vector& exponents) {
   static constexpr std::array powers = {"", "", "²", "³", "⁴", "⁵", "⁶"};
   std::string text;
   for (size_t param = 0; param < exponents.size(); ++param)
-    if (exponents[param] > 0) text += (text.empty() ? "" : "·") + system.params[param].name + powers.at(exponents[param]);
+    if (exponents[param] > 0)
+      text += (text.empty() ? "" : "·") + system.params[param].name + powers.at(exponents[param]);
   return text;
 }
 

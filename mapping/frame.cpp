@@ -26,7 +26,8 @@ Vector step_form(const Graph& graph, const isl::set& points, const Vector& forwa
     std::erase_if(forms, [shortest = norm(forms[0])](const Vector& form) { return norm(form) > shortest; });
     if (forms.size() == 1) return forms[0];
     std::ranges::reverse(forms);
-    return *std::ranges::min_element(forms, {}, [&](const Vector& form) { return interval_of(points, linear_form(form)).extent(); });
+    return *std::ranges::min_element(
+        forms, {}, [&](const Vector& form) { return interval_of(points, linear_form(form)).extent(); });
   }
 }
 
@@ -66,7 +67,8 @@ void Frame::cut_axes(const isl::set& points, const Fold& fold) {
   std::vector<Interval> spans;
   for (const Vector& row : rows_) spans.push_back(interval_of(points, linear_form(row)));
   const auto pieces = [&](size_t first, size_t second) {
-    return static_cast<double>(ceil_div(spans[first].extent(), fold.extents[0])) * ceil_div(spans[second].extent(), fold.extents[1]);
+    return static_cast<double>(ceil_div(spans[first].extent(), fold.extents[0])) *
+           ceil_div(spans[second].extent(), fold.extents[1]);
   };
   if (fold.may_turn && fold.extents.size() == 2 && pieces(1, 0) < pieces(0, 1)) {
     std::ranges::reverse(spans);

@@ -42,7 +42,7 @@ class Localizer {
       if (stage_.computes(copy.source)) add_store(copy, false);
     for (const Fetch& fetch : graph_.fetches) {
       if (stage_.computes(fetch.variable))
- add_demand(demands, fetch.variable, map_of(points_where(fetch.used), fetch.element).range());
+        add_demand(demands, fetch.variable, map_of(points_where(fetch.used), fetch.element).range());
     }
     for (const auto& [variable, elements] : demands)
       if (stage_.computes(variable))
@@ -72,12 +72,14 @@ class Localizer {
   Vector here() const { return Vector(stage_.dimensions()); }
 
   NodeId add_node(VariableId variable, const std::string& suffix) {
-    graph_.nodes.push_back({.name = declared(variable).name + suffix, .variable = variable, .type = declared(variable).type});
+    graph_.nodes.push_back(
+        {.name = declared(variable).name + suffix, .variable = variable, .type = declared(variable).type});
     return graph_.nodes.size() - 1;
   }
 
   ArcId use_arc(NodeId node, const Vector& dependence, const isl::set& points, Span span) {
-    auto arc = std::ranges::find_if(graph_.arcs, [&](const Arc& it) { return it.node == node && it.dependence == dependence; });
+    auto arc = std::ranges::find_if(graph_.arcs,
+                                    [&](const Arc& it) { return it.node == node && it.dependence == dependence; });
     if (arc == graph_.arcs.end()) arc = graph_.arcs.insert(arc, {.node = node, .dependence = dependence, .span = span});
     arc->used = arc->used || guard_of(points);
     return arc - graph_.arcs.begin();
@@ -92,7 +94,9 @@ class Localizer {
       return it.variable == read.variable && it.element == read.affine && it.starts == starts;
     });
     if (found == graph_.fetches.end())
-      found = graph_.fetches.insert(found, {.variable = read.variable, .type = read.type, .element = read.affine, .starts = starts, .span = read.span});
+      found = graph_.fetches.insert(
+          found,
+          {.variable = read.variable, .type = read.type, .element = read.affine, .starts = starts, .span = read.span});
     found->used = found->used || guard_of(points);
     return Operand{true, static_cast<int>(found - graph_.fetches.begin())}.read(read.type, read.span);
   }
@@ -118,7 +122,8 @@ class Localizer {
     for (const Definition& start : program_.recurrences[read.variable].definitions) {
       if (!start.starts()) continue;
       const isl::set at = naming(points, read.affine, start.elements).coalesce();
-      if (!at.is_empty()) alternatives.push_back({at, lower(substitute(start.value, by_position(read.affine)), at, arc)});
+      if (!at.is_empty())
+        alternatives.push_back({at, lower(substitute(start.value, by_position(read.affine)), at, arc)});
     }
     if (const isl::set placed = reading_placed(read, points); !placed.is_empty())
       alternatives.push_back({placed, otherwise(placed)});
@@ -243,7 +248,8 @@ class Localizer {
   void add_store(const Copy& copy, bool is_buffered) {
     const isl::map point = map_of(copy.elements, compose(stage_.homes.at(copy.source).point, copy.subscripts));
     for (const Piece& piece : pieces_of(point.reverse()))
-      graph_.stores.push_back({own_nodes_.at(copy.source), copy.output, is_buffered, guard_of(piece.domain), piece.values});
+      graph_.stores.push_back(
+          {own_nodes_.at(copy.source), copy.output, is_buffered, guard_of(piece.domain), piece.values});
   }
 
   void find_reuse(Fetch& fetch) const {
@@ -262,7 +268,8 @@ class Localizer {
     if (std::ranges::find(graph_.order, id) != graph_.order.end()) return;
     const Variable& variable = declared(graph_.nodes[id].variable);
     if (depth > graph_.nodes.size())
-      throw Error(fmt::format("no systolic array computes `{}`: the wires inside a PE would form a loop", variable.name))
+      throw Error(
+          fmt::format("no systolic array computes `{}`: the wires inside a PE would form a loop", variable.name))
           .at(program_.system.source->place_of(variable.span))
           .help("where variables read each other at the same point, give each direction variables of its own");
     for (const Rule& rule : graph_.nodes[id].rules) {

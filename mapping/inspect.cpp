@@ -31,18 +31,21 @@ std::string_view name_of(Topology topology) { return topology_names.at(static_ca
 
 std::optional<Topology> topology_named(std::string_view name) {
   const auto* found = std::ranges::find(topology_names, name);
-  return found == topology_names.end() ? std::nullopt : std::optional(static_cast<Topology>(found - topology_names.begin()));
+  return found == topology_names.end() ? std::nullopt
+                                       : std::optional(static_cast<Topology>(found - topology_names.begin()));
 }
 
 bool has_pe(const Array& array, const Vector& position) {
   for (size_t at = 0; at < array.axes.size(); ++at)
-    if (position[at] < array.axes[at].first || position[at] - array.axes[at].first >= array.axes[at].extent) return false;
+    if (position[at] < array.axes[at].first || position[at] - array.axes[at].first >= array.axes[at].extent)
+      return false;
   return array.shape.holds({}, position);
 }
 
 std::vector<Vector> list_pes(const Array& array) {
   if (array.figures.pe_count > limits::listed_pes)
-    throw Error(fmt::format("the array has {} PEs, and at most {} can be listed", array.figures.pe_count, limits::listed_pes))
+    throw Error(
+        fmt::format("the array has {} PEs, and at most {} can be listed", array.figures.pe_count, limits::listed_pes))
         .help("give smaller sizes, or fold the problem onto a fixed array with --array 32x32");
   const isl::set all = positions(array);
   std::vector<Vector> pes;

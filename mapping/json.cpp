@@ -14,7 +14,8 @@ Json::Json(double number) : text_(fmt::format("{}", number)) {}
 
 Json::Json(std::string_view string) : text_() {
   const llvm::StringRef bytes(string);
-  llvm::raw_string_ostream(text_) << llvm::json::Value(llvm::json::isUTF8(bytes) ? bytes.str() : llvm::json::fixUTF8(bytes));
+  llvm::raw_string_ostream(text_) << llvm::json::Value(llvm::json::isUTF8(bytes) ? bytes.str()
+                                                                                 : llvm::json::fixUTF8(bytes));
 }
 
 Json Json::list(const std::vector<Json>& items) {

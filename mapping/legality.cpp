@@ -103,7 +103,8 @@ std::shared_ptr<const Allocation> allocate(const std::shared_ptr<const Graph>& g
                                            const Vector& projection) {
   const std::vector<Matrix> choices = numberings(*graph, wishes, projection);
   for (const Topology topology : {Topology::Linear, Topology::Mesh, Topology::Hex}) {
-    if ((topology == Topology::Linear) != (graph->axes() == 1) || wishes.topology.value_or(topology) != topology) continue;
+    if ((topology == Topology::Linear) != (graph->axes() == 1) || wishes.topology.value_or(topology) != topology)
+      continue;
     for (const Matrix& rows : choices)
       if (const std::optional<Matrix> reuse = fit(*graph, rows, topology, wishes.refeeds))
         return std::make_shared<Allocation>(Allocation{graph, projection, rows, topology, *reuse});
@@ -138,7 +139,8 @@ bool suits(const Allocation& allocation, const Vector& schedule, bool refeeds) {
                                          [&](const Vector& line) { return !line.empty() && dot(schedule, line) == 0; });
 }
 
-std::vector<Candidate> candidates_within(const std::shared_ptr<const Graph>& graph, const Wishes& wishes, int64_t bound) {
+std::vector<Candidate> candidates_within(const std::shared_ptr<const Graph>& graph, const Wishes& wishes,
+                                         int64_t bound) {
   const Matrix timings = schedules(*graph, wishes, bound);
   if (timings.empty()) return {};
   std::vector<std::shared_ptr<const Allocation>> allocations;
@@ -211,11 +213,15 @@ class Complaints {
       if (!is_served(fewer)) arcs = fewer;
     }
     Error error = Error(fmt::format("no systolic array computes `{}`: no linear schedule gives time to all its "
-                                    "dependences", stage_name())).at(place(arcs[0]->span));
+                                    "dependences",
+                                    stage_name()))
+                      .at(place(arcs[0]->span));
     for (const Arc* arc : arcs)
-      error = std::move(error).note(fmt::format("`{}` travels along {}", name_of(*arc), text(arc->dependence)), place(arc->span));
-    return std::move(error).help("let these values flow one way, by turning an index or a sum around, or use `systole run`, "
-                                 "which needs no array");
+      error = std::move(error).note(fmt::format("`{}` travels along {}", name_of(*arc), text(arc->dependence)),
+                                    place(arc->span));
+    return std::move(error).help(
+        "let these values flow one way, by turning an index or a sum around, or use `systole run`, "
+        "which needs no array");
   }
 
   Error far_link() const {
@@ -226,9 +232,11 @@ class Complaints {
                             lines.size() == 1 ? " with the projection " + text(lines[0]) : ""));
     const Matrix rows = numberings(graph_, wishes_, lines.at(0)).at(0);
     const auto complain = [&](const std::string& name, const Vector& dependence, Span span) {
-      return std::move(error).at(place(span)).note(fmt::format(
-          "links must join neighbours, but projected along {}, `{}` with its dependence {} would move by {}", text(lines[0]),
-          name, text(dependence), tuple_text(times(rows, dependence))));
+      return std::move(error)
+          .at(place(span))
+          .note(fmt::format(
+              "links must join neighbours, but projected along {}, `{}` with its dependence {} would move by {}",
+              text(lines[0]), name, text(dependence), tuple_text(times(rows, dependence))));
     };
     for (const Arc& arc : graph_.arcs)
       if (!is_neighbourly(times(rows, arc.dependence), widest)) return complain(name_of(arc), arc.dependence, arc.span);

@@ -70,12 +70,14 @@ class Derivation {
       stages.push_back(fmt::format("{}", fmt::join(names_computed(program_, search.stage()), ", ")));
     }
     if (!name.empty())
-      throw Error(fmt::format("no stage computes `{}`", name)).note(fmt::format("the stages compute: {}", fmt::join(stages, "; ")));
+      throw Error(fmt::format("no stage computes `{}`", name))
+          .note(fmt::format("the stages compute: {}", fmt::join(stages, "; ")));
   }
 
   /// A stage that the options don't fit still keeps to the fixed array, unless they are for another stage alone.
   static Plan by_default(StageSearch& search, const MappingOptions& options) {
-    return search.best(options.stage.empty() ? MappingOptions{.goal = options.goal, .array = options.array} : MappingOptions{}, 1)[0];
+    return search.best(
+        options.stage.empty() ? MappingOptions{.goal = options.goal, .array = options.array} : MappingOptions{}, 1)[0];
   }
 
   Program program_;
@@ -91,9 +93,11 @@ auto with_derivation(const System& system, const Sizes& sizes, const auto& job) 
     Derivation downward(system, sizes, Sweep::Downward);
     return job(downward.has_arrays() ? downward : upward);
   } catch (const isl::exception_quota&) {
-    throw Error("the search for an array passed its limit of work").help("simplify the guards and subscripts, or fix the mapping with --schedule and --project");
+    throw Error("the search for an array passed its limit of work")
+        .help("simplify the guards and subscripts, or fix the mapping with --schedule and --project");
   } catch (const std::overflow_error&) {
-    throw Error(fmt::format("the array is too large to count at {}", describe_sizes(system, sizes))).help("give smaller sizes");
+    throw Error(fmt::format("the array is too large to count at {}", describe_sizes(system, sizes)))
+        .help("give smaller sizes");
   }
 }
 
@@ -113,7 +117,8 @@ Formulas formulas_of(const Program& program, const Plan& plan) {
   std::map<Sizes, Figures> known;
   const auto estimate = [&](const Sizes& sizes) -> const Figures& {
     const auto [figures, is_new] = known.try_emplace(sizes);
-    if (is_new && !is_empty_at(program, *graph.stage, sizes)) figures->second = Planner(sizes, {}).estimate(plan.candidate);
+    if (is_new && !is_empty_at(program, *graph.stage, sizes))
+      figures->second = Planner(sizes, {}).estimate(plan.candidate);
     return figures->second;
   };
   const auto steps = [&](const Sizes& sizes) {

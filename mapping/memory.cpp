@@ -26,8 +26,10 @@ VariableId Memory::buffer_of(VariableId id) {
 VariableId Memory::add_buffer(const std::string& name, Type type, int rank) {
   std::string unique = name;
   for (int number = 2; memory_.find(unique); ++number) unique = name + std::to_string(number);
-  memory_.variables.push_back(
-      {.name = unique, .type = type, .rank = rank, .box = std::vector(rank, Range{Affine::number(1), Affine::number(0)})});
+  memory_.variables.push_back({.name = unique,
+                               .type = type,
+                               .rank = rank,
+                               .box = std::vector(rank, Range{Affine::number(1), Affine::number(0)})});
   return memory_.variables.size() - 1;
 }
 

@@ -88,7 +88,8 @@ std::vector<Link> Odometer::links(SignalId from, SignalId to, const Vector& depe
   // A dependence that outer time is too short for is never used, but still needs a delay.
   const int64_t delay = std::max<int64_t>(1, dot(plan_.schedule(), dependence));
   int64_t stride = frame_.cluster_size();
-  std::vector<Link> found = {{.from = from, .to = to, .direction = direction, .delay = stride * delay, .dependence = dependence}};
+  std::vector<Link> found = {
+      {.from = from, .to = to, .direction = direction, .delay = stride * delay, .dependence = dependence}};
   for (size_t axis = 0; axis < frame_.axes(); ++axis) {
     const int64_t cluster = frame_.cuts()[axis].cluster;
     stride /= cluster;

@@ -96,7 +96,8 @@ bool has_wire_cycle(const std::vector<Route>& routes) {
   const auto is_last = [&](const auto& wire) {
     return std::ranges::none_of(wires, [&](const auto& next) { return next.first == wire.second; });
   };
-  for (auto last = std::ranges::find_if(wires, is_last); last != wires.end(); last = std::ranges::find_if(wires, is_last))
+  for (auto last = std::ranges::find_if(wires, is_last); last != wires.end();
+       last = std::ranges::find_if(wires, is_last))
     wires.erase(last);
   return !wires.empty();
 }
@@ -172,8 +173,9 @@ class Placer {
         found.push_back(compose(stage_.homes.at(use.variable).point, use.subscripts));
     for (const Use& use : uses_) {
       if (use.variable != variable || !stage_.computes(use.reader)) continue;
-      const isl::map readers =
-          map_of(use.elements, use.subscripts).reverse().apply_range(map_of(use.elements, stage_.homes.at(use.reader).point));
+      const isl::map readers = map_of(use.elements, use.subscripts)
+                                   .reverse()
+                                   .apply_range(map_of(use.elements, stage_.homes.at(use.reader).point));
       for (const isl::map& end : {readers.lexmin(), readers.lexmax()})
         for (const Piece& piece : pieces_of(end)) found.push_back(piece.values);
     }
@@ -218,7 +220,8 @@ class Placer {
   static Option moved(VariableId variable, const Points& point, std::vector<Route> routes, const Vector& shift) {
     for (Route& route : routes)
       if (route.reach)
-        route.reach->offset = sum(route.reach->offset, shift, (route.reader == variable) - (route.variable == variable));
+        route.reach->offset =
+            sum(route.reach->offset, shift, (route.reader == variable) - (route.variable == variable));
     const auto [cost, dependences] = assess(routes);
     return {compose(translation(shift), point), std::move(routes), cost, dependences};
   }
@@ -245,7 +248,9 @@ class Placer {
     choose(variable, best == options.end() ? options.front() : *best);
   }
 
-  static bool is_sound(const Option& option) { return !has_wire_cycle(option.routes) && has_schedule(option.dependences); }
+  static bool is_sound(const Option& option) {
+    return !has_wire_cycle(option.routes) && has_schedule(option.dependences);
+  }
 
   void choose(VariableId variable, const Option& option) {
     stage_.homes[variable] = *home_at(variable, option.point);

@@ -35,7 +35,7 @@ Stage place(const Program& program, std::vector<VariableId> variables);
 struct Flow {
   VariableId reader = 0;
   VariableId variable = 0;
-  isl::set points;              ///< The reader's, where it reads an element that takes a point.
+  isl::set points;             ///< The reader's, where it reads an element that takes a point.
   std::vector<Affine> source;  ///< That point.
 };
 std::vector<Flow> flows_of(const Program& program, const Stage& stage);

@@ -32,7 +32,8 @@ void time_passes(const Frame& frame, Timing& timing, Interval steps) {
   timing.real_cycle = timing.cycle;
   for (size_t axis = 0; axis < frame.axes(); ++axis) {
     const Cut& cut = frame.cuts()[axis];
-    if (cut.cluster > 1) timing.real_cycle = cut.cluster * timing.real_cycle + floor_mod(Affine::index(axis) - cut.first, cut.cluster);
+    if (cut.cluster > 1)
+      timing.real_cycle = cut.cluster * timing.real_cycle + floor_mod(Affine::index(axis) - cut.first, cut.cluster);
   }
 }
 

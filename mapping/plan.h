@@ -7,13 +7,13 @@ namespace systole::mapping {
 
 /// Cycles here are virtual: with clusters, each takes one real cycle for every virtual PE of a cluster.
 struct Timing {
-  Vector skew;        ///< Cycles from a PE to the next, for each axis.
-  int64_t beat = 1;   ///< Cycles from a step to the next.
-  Interval steps;     ///< The steps that a pass has room for.
-  Interval stagger;   ///< How many steps the virtual PEs of a cluster are behind its first.
+  Vector skew;         ///< Cycles from a PE to the next, for each axis.
+  int64_t beat = 1;    ///< Cycles from a step to the next.
+  Interval steps;      ///< The steps that a pass has room for.
+  Interval stagger;    ///< How many steps the virtual PEs of a cluster are behind its first.
   Affine within_pass;  ///< The cycle of a slot, less that of its pass.
-  Affine cycle;       ///< The virtual cycle of a slot, but for a constant.
-  Affine real_cycle;  ///< The real one.
+  Affine cycle;        ///< The virtual cycle of a slot, but for a constant.
+  Affine real_cycle;   ///< The real one.
 
   int64_t pass_steps() const { return steps.extent() + stagger.extent() - 1; }
 };

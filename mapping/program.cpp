@@ -33,8 +33,9 @@ bool is_plain(const Expr& expr) {
 /// Whether the definition covers only a face of a variable that has others.
 bool is_boundary(const Recurrence& recurrence, const Definition& definition) {
   const size_t dimensions = free_directions(definition.elements).size();
-  return std::ranges::any_of(recurrence.definitions,
-                             [&](const Definition& other) { return free_directions(other.elements).size() > dimensions; });
+  return std::ranges::any_of(recurrence.definitions, [&](const Definition& other) {
+    return free_directions(other.elements).size() > dimensions;
+  });
 }
 
 /// Replaces each read that only ever meets one start by that start's value.
@@ -89,7 +90,8 @@ struct Delivery {
 };
 
 /// Adds the elements to the delivery. False if they need a point after all.
-bool deliver(const Program& program, VariableId output, const ExprPtr& value, const isl::set& elements, Delivery& into) {
+bool deliver(const Program& program, VariableId output, const ExprPtr& value, const isl::set& elements,
+             Delivery& into) {
   if (elements.is_empty()) return true;
   if (value->kind == Expr::Kind::Constant) {
     into.presets.push_back({output, guard_of(elements), value->constant});
@@ -186,7 +188,8 @@ std::vector<Access> accesses_of(const Definition& definition) {
 }
 
 isl::set naming(const isl::set& domain, const std::vector<Affine>& subscripts, const isl::set& elements) {
-  return domain.intersect(elements.preimage(to_multi_aff(domain.space(), first_indices(domain.tuple_dim()), "", subscripts)));
+  return domain.intersect(
+      elements.preimage(to_multi_aff(domain.space(), first_indices(domain.tuple_dim()), "", subscripts)));
 }
 
 std::vector<std::vector<VariableId>> dependence_order(const Program& program, const std::vector<VariableId>& roots) {

@@ -20,10 +20,14 @@ struct PeProgram {
 };
 
 constexpr std::array<std::string_view, 3> names_of(Topology) { return {"linear", "mesh", "hex"}; }
-constexpr std::array<std::string_view, 5> names_of(Counter::Role) { return {"outer", "tile", "step", "phase", "cluster"}; }
+constexpr std::array<std::string_view, 5> names_of(Counter::Role) {
+  return {"outer", "tile", "step", "phase", "cluster"};
+}
 constexpr std::array<std::string_view, 4> names_of(Variable::Role) { return {"input", "table", "buffer", "output"}; }
 constexpr std::array<std::string_view, 4> names_of(Guard::Kind) { return {"all", "any", "nonnegative", "zero"}; }
-constexpr std::array<std::string_view, 6> names_of(Expr::Kind) { return {"constant", "index", "test", "signal", "lookup", "apply"}; }
+constexpr std::array<std::string_view, 6> names_of(Expr::Kind) {
+  return {"constant", "index", "test", "signal", "lookup", "apply"};
+}
 constexpr std::array<std::string_view, static_cast<size_t>(Op::Saturate) + 1> names_of(Op) {
   // clang-format off
   return {"add", "sub", "mul", "div", "mod", "neg", "min", "max",

@@ -3,8 +3,8 @@
 #include <llvm/Support/JSON.h>
 
 #include <algorithm>
-#include <utility>
 #include <charconv>
+#include <utility>
 
 #include "mapping/schedule_fields.h"
 #include "mapping/schedule_file.h"
@@ -87,7 +87,8 @@ class Reader {
       member = static_cast<Member>(found - names.begin());
     } else if constexpr (std::is_integral_v<Member>) {
       const int64_t number = integer();
-      if (!std::in_range<Member>(number) || number > limits::array_cycles || number < -limits::array_cycles) fail("is out of range");
+      if (!std::in_range<Member>(number) || number > limits::array_cycles || number < -limits::array_cycles)
+        fail("is out of range");
       member = number;
     } else {
       fields(*this, member);
@@ -171,10 +172,14 @@ void require_shallow(std::string_view text) {
   size_t depth = 0;
   bool is_in_string = false;
   for (size_t at = 0; at < text.size(); ++at) {
-    if (text[at] == '\\') ++at;
-    else if (text[at] == '"') is_in_string = !is_in_string;
-    else if (!is_in_string && (text[at] == '[' || text[at] == '{')) ++depth;
-    else if (!is_in_string && (text[at] == ']' || text[at] == '}') && depth > 0) --depth;
+    if (text[at] == '\\')
+      ++at;
+    else if (text[at] == '"')
+      is_in_string = !is_in_string;
+    else if (!is_in_string && (text[at] == '[' || text[at] == '{'))
+      ++depth;
+    else if (!is_in_string && (text[at] == ']' || text[at] == '}') && depth > 0)
+      --depth;
     if (depth > limits::nesting) throw Damage("the text", "is nested too deeply");
   }
 }
@@ -192,7 +197,8 @@ Design read_design(const Value& value, const std::string& file) {
   int64_t format = 0;
   field("format", format);
   if (format > schedule_format)
-    throw Error(fmt::format("{} is a schedule of format {}, and this systole reads format {}", file, format, schedule_format))
+    throw Error(
+        fmt::format("{} is a schedule of format {}, and this systole reads format {}", file, format, schedule_format))
         .help("use a newer systole, or write the schedule again with `systole compile --emit schedule`");
   if (format < 1) throw Damage("format", "should be at least 1");
   if (value.getAsObject()->get("source") == nullptr && value.getAsObject()->get("memory") == nullptr)
@@ -220,7 +226,8 @@ Design read_schedule(const Source& file) {
         .help("write it again with `systole compile FILE --emit schedule -o PATH`");
   };
   if (file.text.size() > limits::schedule_bytes)
-    throw Error(fmt::format("{} is larger than the limit for a schedule, {} MB", file.name, limits::schedule_bytes >> 20));
+    throw Error(
+        fmt::format("{} is larger than the limit for a schedule, {} MB", file.name, limits::schedule_bytes >> 20));
   try {
     Design design = read_design(parse(file.text), file.name);
     validate(design);

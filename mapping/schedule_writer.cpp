@@ -32,7 +32,8 @@ class Writer {
   static Json json_of(Member& member) {
     if constexpr (std::is_enum_v<Member>) {
       return names_of(member).at(static_cast<size_t>(member));
-    } else if constexpr (std::is_arithmetic_v<Member> || std::is_convertible_v<Member, std::string> || std::is_same_v<Member, Json>) {
+    } else if constexpr (std::is_arithmetic_v<Member> || std::is_convertible_v<Member, std::string> ||
+                         std::is_same_v<Member, Json>) {
       return member;
     } else {
       Writer writer;
@@ -50,7 +51,9 @@ class Writer {
   }
 
   template <typename Item>
-  static Json json_of(std::optional<Item>& item) { return item ? json_of(*item) : Json(); }
+  static Json json_of(std::optional<Item>& item) {
+    return item ? json_of(*item) : Json();
+  }
 
   static Json json_of(Type& type) { return name_of(type); }
 
@@ -100,15 +103,18 @@ Json links_json(Array& array, Detail detail) {
 Json transfer_json(const Design& design, const Array& array, const Port& port, const Transfer& transfer, bool is_feed) {
   const Variable& memory = design.memory.variables[port.memory];
   const char* role = memory.role == Variable::Role::Local ? "buffer" : is_feed ? "input" : "output";
-  Json::Fields found = {{role, memory.name}, {"element", transfer.element}, {"link", port.link ? Json(*port.link) : Json()}};
+  Json::Fields found = {
+      {role, memory.name}, {"element", transfer.element}, {"link", port.link ? Json(*port.link) : Json()}};
   if (!port.shift) {
     found.insert(found.end(), {{"pe", transfer.pe}, {"cycle", transfer.cycle}});
     return Json::object(found);
   }
   const Link& line = array.links[port.shift->link];
-  found.insert(found.end(), {{"pe", sum(transfer.pe, line.direction, transfer.hops)},
-                             {"cycle", transfer.cycle + transfer.hops * line.delay},
-                             {"enters", Json::object({{"link", port.shift->link}, {"pe", transfer.pe}, {"cycle", transfer.cycle}})}});
+  found.insert(
+      found.end(),
+      {{"pe", sum(transfer.pe, line.direction, transfer.hops)},
+       {"cycle", transfer.cycle + transfer.hops * line.delay},
+       {"enters", Json::object({{"link", port.shift->link}, {"pe", transfer.pe}, {"cycle", transfer.cycle}})}});
   return Json::object(found);
 }
 

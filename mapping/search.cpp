@@ -14,7 +14,8 @@ namespace {
 using Merit = std::pair<int64_t, int64_t>;
 
 Merit merit_of(const Figures& figures, MappingOptions::Goal goal) {
-  return goal == MappingOptions::Goal::Time ? Merit(figures.steps, figures.pe_count) : Merit(figures.pe_count, figures.steps);
+  return goal == MappingOptions::Goal::Time ? Merit(figures.steps, figures.pe_count)
+                                            : Merit(figures.pe_count, figures.steps);
 }
 
 /// An array with one axis snakes through all the PEs of a fixed array with two.
@@ -44,7 +45,8 @@ std::vector<MappingOptions> looser(const MappingOptions& options) {
 
 }  // namespace
 
-StageSearch::StageSearch(const Program& program, const std::shared_ptr<const Stage>& stage, const Demands& demands, Sizes sizes)
+StageSearch::StageSearch(const Program& program, const std::shared_ptr<const Stage>& stage, const Demands& demands,
+                         Sizes sizes)
     : candidates_(program, stage, demands), sizes_(std::move(sizes)) {}
 
 std::vector<Plan> StageSearch::rank(const MappingOptions& options, size_t wanted) {
@@ -53,7 +55,8 @@ std::vector<Plan> StageSearch::rank(const MappingOptions& options, size_t wanted
   std::vector<std::pair<Merit, size_t>> hopes;
   for (size_t at = 0; at < candidates.size(); ++at) {
     check_interrupt();
-    hopes.emplace_back(wanted < candidates.size() ? merit_of(planner.estimate(candidates[at]), options.goal) : Merit(), at);
+    hopes.emplace_back(wanted < candidates.size() ? merit_of(planner.estimate(candidates[at]), options.goal) : Merit(),
+                       at);
   }
   std::ranges::sort(hopes);
 
@@ -67,7 +70,8 @@ std::vector<Plan> StageSearch::rank(const MappingOptions& options, size_t wanted
     if (ranked.size() > wanted) ranked.erase(std::prev(ranked.end()));
   }
   if (ranked.empty())
-    throw Error(fmt::format("schedule {} doesn't give outer time the strides that it has at these sizes", tuple_text(options.schedule)))
+    throw Error(fmt::format("schedule {} doesn't give outer time the strides that it has at these sizes",
+                            tuple_text(options.schedule)))
         .note("an entry of 0 for an outer index leaves its stride to be worked out");
   std::vector<Plan> plans;
   plans.reserve(ranked.size());
@@ -87,7 +91,8 @@ std::vector<Plan> StageSearch::best(const MappingOptions& options, size_t wanted
       } catch (const Error&) {
         continue;
       }
-      throw std::move(error).help(fmt::format("a legal choice is {}", fmt::join(flags_of(options_selecting(legal[0], other)), " ")));
+      throw std::move(error).help(
+          fmt::format("a legal choice is {}", fmt::join(flags_of(options_selecting(legal[0], other)), " ")));
     }
     throw;
   }

@@ -69,7 +69,8 @@ std::vector<Piece> pieces_of(const isl::map& function) {
   std::vector<Piece> pieces;
   function.as_pw_multi_aff().coalesce().foreach_piece([&](const isl::set& domain, const isl::multi_aff& values) {
     Piece piece{domain.coalesce(), {}};
-    for (unsigned at = 0; at < values.size(); ++at) piece.values.push_back(to_affine(values.at(at), indices_of(domain)));
+    for (unsigned at = 0; at < values.size(); ++at)
+      piece.values.push_back(to_affine(values.at(at), indices_of(domain)));
     pieces.push_back(piece);
   });
   return pieces;
@@ -94,7 +95,9 @@ isl::set filled(const isl::set& set, const Vector& step) {
   return between.is_subset(set) ? set : between.coalesce();
 }
 
-bool one_per_line(const isl::set& set, const Vector& step) { return rays(set, step, 1).intersect_range(set).is_empty(); }
+bool one_per_line(const isl::set& set, const Vector& step) {
+  return rays(set, step, 1).intersect_range(set).is_empty();
+}
 
 isl::set hull_of(const isl::set& set) { return isl::manage(isl_set_simple_hull(without_quotients(set).release())); }
 

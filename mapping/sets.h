@@ -47,7 +47,9 @@ struct Interval {
 
   static Interval of(int64_t first, int64_t extent) { return {first, first + extent - 1}; }
   int64_t extent() const { return last - first + 1; }
-  Guard contains(const Affine& value) const { return Range{Affine::number(first), Affine::number(last)}.contains(value); }
+  Guard contains(const Affine& value) const {
+    return Range{Affine::number(first), Affine::number(last)}.contains(value);
+  }
 };
 /// Both ends, over a set that is bounded and not empty.
 Interval interval_of(const isl::set& set, const Affine& value);

@@ -11,7 +11,9 @@ using StagePtr = std::shared_ptr<const Stage>;
 
 /// Whether one of the later stage's starts, or one of its other definitions, reads the earlier stage.
 bool reads(const Program& program, const Stage& later, const Stage& earlier, bool in_starts) {
-  const auto is_earlier = [&](const Expr& node) { return node.kind == Expr::Kind::Read && earlier.computes(node.variable); };
+  const auto is_earlier = [&](const Expr& node) {
+    return node.kind == Expr::Kind::Read && earlier.computes(node.variable);
+  };
   return std::ranges::any_of(later.variables, [&](VariableId variable) {
     return std::ranges::any_of(program.recurrences[variable].definitions, [&](const Definition& definition) {
       return definition.starts() == in_starts && any_node(*definition.value, is_earlier);

@@ -28,11 +28,13 @@ bool is_id(int id, const auto& list) { return id >= 0 && id < std::ssize(list); 
 
 bool is_over(const Affine& value, size_t indices) {
   return (value.indices.empty() || std::cmp_less(value.indices.rbegin()->first, indices)) &&
-         std::ranges::all_of(value.quotients, [&](const Affine::Quotient& it) { return is_over(it.numerator, indices); });
+         std::ranges::all_of(value.quotients,
+                             [&](const Affine::Quotient& it) { return is_over(it.numerator, indices); });
 }
 
 bool is_over(const Guard& guard, size_t indices) {
-  return is_over(guard.value, indices) && std::ranges::all_of(guard.operands, [&](const Guard& it) { return is_over(it, indices); });
+  return is_over(guard.value, indices) &&
+         std::ranges::all_of(guard.operands, [&](const Guard& it) { return is_over(it, indices); });
 }
 
 bool is_over(const std::vector<Affine>& values, size_t indices) {
@@ -48,7 +50,7 @@ bool is_well_typed(Op op, Type type, const std::vector<Type>& operands) {
   const bool takes_complex = operands.size() == 1 && is_complex(operands[0]) && type == part_of(operands[0]);
   const bool compares = type == Type::Bool && operands.size() == 2 && operands[0] == operands[1];
   switch (op) {
-    // clang-format off
+      // clang-format off
     case Op::Add: case Op::Sub: case Op::Mul: case Op::Div: return type != Type::Bool && takes(2);
     case Op::Neg: return type != Type::Bool && takes(1);
     case Op::Mod: return is_real && takes(2);
@@ -69,7 +71,7 @@ bool is_well_typed(Op op, Type type, const std::vector<Type>& operands) {
     case Op::Select: return operands == std::vector{Type::Bool, type, type};
     case Op::Convert: return operands.size() == 1 && (is_complex(type) || !is_complex(operands[0]));
     case Op::Saturate: return operands.size() == 1 && is_integer(type) && is_integer(operands[0]);
-    // clang-format on
+      // clang-format on
   }
   return false;
 }
@@ -77,7 +79,10 @@ bool is_well_typed(Op op, Type type, const std::vector<Type>& operands) {
 class ArrayCheck {
  public:
   ArrayCheck(const Design& design, const Array& array, Path path)
-      : memory_(design.memory), array_(array), path_(std::move(path)), program_(path_ / "program"),
+      : memory_(design.memory),
+        array_(array),
+        path_(std::move(path)),
+        program_(path_ / "program"),
         coordinates_(array.axes.size() + array.counters.size()) {}
 
   void run() {
@@ -87,7 +92,8 @@ class ArrayCheck {
     for (size_t at = 0; at < array_.links.size(); ++at) check_link(array_.links[at], (path_ / "links")[at]);
     check_figures();
     for (size_t at = 0; at < array_.feeds.size(); ++at) check_port(array_.feeds[at], true, (program_ / "feeds")[at]);
-    for (size_t at = 0; at < array_.drains.size(); ++at) check_port(array_.drains[at], false, (program_ / "drains")[at]);
+    for (size_t at = 0; at < array_.drains.size(); ++at)
+      check_port(array_.drains[at], false, (program_ / "drains")[at]);
     (path_ / "drain").require(last_cycle_ == array_.figures.cycles() - 1, "doesn't end with the last drain");
   }
 
@@ -105,7 +111,8 @@ class ArrayCheck {
     const Path counters = program_ / "counters";
     counters.require(array_.counters.size() <= 2 * limits::dimensions, "are too many");
     counters.require(std::ranges::count(array_.counters, Counter::Role::Step, &Counter::role) == 1 &&
-                         std::ranges::is_sorted(array_.counters, {}, &Counter::role), "should be in order, with one step");
+                         std::ranges::is_sorted(array_.counters, {}, &Counter::role),
+                     "should be in order, with one step");
     double cycles = 1;
     for (size_t at = 0; at < array_.counters.size(); ++at) {
       cycles *= array_.counters[at].extent;
@@ -113,7 +120,8 @@ class ArrayCheck {
     }
     for (size_t at = 0; at < axes; ++at) {
       const double furthest = std::abs(array_.axes[at].first) + array_.axes[at].extent;
-      (program_ / "skew")[at].require(furthest * std::abs(array_.skew[at]) <= 64.0 * limits::array_cycles, "is out of range");
+      (program_ / "skew")[at].require(furthest * std::abs(array_.skew[at]) <= 64.0 * limits::array_cycles,
+                                      "is out of range");
     }
   }
 
@@ -122,8 +130,9 @@ class ArrayCheck {
     const auto fits = [&](const auto& row) { return row.size() == mapping.indices.size(); };
     (path_ / "variables").require(!array_.variables.empty(), "is empty");
     (path_ / "schedule").require(fits(mapping.schedule), "needs an entry for each index");
-    (path_ / "allocation").require(mapping.allocation.size() == array_.axes.size() && std::ranges::all_of(mapping.allocation, fits),
-                                   "needs a row for each axis, with an entry for each index");
+    (path_ / "allocation")
+        .require(mapping.allocation.size() == array_.axes.size() && std::ranges::all_of(mapping.allocation, fits),
+                 "needs a row for each axis, with an entry for each index");
     (path_ / "projection").require(std::ranges::all_of(mapping.projection, fits), "needs an entry for each index");
     (program_ / "point").require(fits(mapping.point), "needs an entry for each index");
     check_indices(mapping.point, program_ / "point");
@@ -165,8 +174,9 @@ class ArrayCheck {
     for (size_t at = 0; at < signal.cases.size(); ++at) {
       const Case& one = signal.cases[at];
       check_indices(one.guard, (path / "cases")[at] / "guard");
-      ((path / "cases")[at] / "value").require(one.value->type == signal.type && is_sound(*one.value, id),
-                                               "has a wrong type, or reads what isn't there yet");
+      ((path / "cases")[at] / "value")
+          .require(one.value->type == signal.type && is_sound(*one.value, id),
+                   "has a wrong type, or reads what isn't there yet");
     }
   }
 
@@ -174,15 +184,19 @@ class ArrayCheck {
 
   void check_link(const Link& link, const Path& path) const {
     (path / "from").require(is_id(link.from, array_.signals), "names no signal");
-    (path / "to").require(is_register(link.to) && array_.signals[link.to].type == array_.signals[link.from].type,
-                          "names no register of the sender's type");
-    (path / "direction").require(link.direction.size() == array_.axes.size() && is_neighbourly(link.direction, array_.topology),
-                                 "doesn't lead to a neighbour");
+    (path / "to")
+        .require(is_register(link.to) && array_.signals[link.to].type == array_.signals[link.from].type,
+                 "names no register of the sender's type");
+    (path / "direction")
+        .require(link.direction.size() == array_.axes.size() && is_neighbourly(link.direction, array_.topology),
+                 "doesn't lead to a neighbour");
     (path / "delay").require(link.delay >= 1, "should be at least 1");
-    (path / "dependence").require(link.dependence.size() == array_.mapping.indices.size(), "needs an entry for each index");
+    (path / "dependence")
+        .require(link.dependence.size() == array_.mapping.indices.size(), "needs an entry for each index");
     check_indices(link.when, path / "when");
     for (size_t at = 0; at < coordinates_; ++at) {
-      const bool is_cluster = at >= array_.axes.size() && array_.counters[at - array_.axes.size()].role == Counter::Role::Cluster;
+      const bool is_cluster =
+          at >= array_.axes.size() && array_.counters[at - array_.axes.size()].role == Counter::Role::Cluster;
       (path / "when").require(is_cluster || !link.when.uses(at), "should test only the counters of a cluster");
     }
   }
@@ -213,12 +227,16 @@ class ArrayCheck {
   void check_port(const Port& port, bool is_feed, const Path& path) {
     (path / "memory").require(is_id(port.memory, memory_.variables), "names no memory");
     const Variable& memory = memory_.variables[port.memory];
-    (path / "memory").require(is_feed ? memory.role != Variable::Role::Output : !memory.is_given(), "goes the wrong way");
-    (path / "signal").require((is_feed ? is_register(port.signal) : is_id(port.signal, array_.signals)) &&
-                                  array_.signals[port.signal].type == memory.type,
-                              fmt::format("names no {} of the memory's type", is_feed ? "register" : "signal"));
+    (path / "memory")
+        .require(is_feed ? memory.role != Variable::Role::Output : !memory.is_given(), "goes the wrong way");
+    (path / "signal")
+        .require((is_feed ? is_register(port.signal) : is_id(port.signal, array_.signals)) &&
+                     array_.signals[port.signal].type == memory.type,
+                 fmt::format("names no {} of the memory's type", is_feed ? "register" : "signal"));
     (path / "link").require(!port.link || is_id(*port.link, array_.links), "names no link");
-    (path / "shift").require(!port.shift || (is_id(port.shift->link, array_.links) && is_over(port.shift->hops, coordinates_)), "names no link");
+    (path / "shift")
+        .require(!port.shift || (is_id(port.shift->link, array_.links) && is_over(port.shift->hops, coordinates_)),
+                 "names no link");
     (path / "element").require(std::ssize(port.element) == memory.rank, "needs a subscript for each dimension");
     check_indices(port.element, path / "element");
     check_indices(port.guard, path / "guard");
@@ -226,8 +244,9 @@ class ArrayCheck {
     if (transfers.is_empty()) return;
     const Interval cycles = cycles_of(transfers, port.lead, path / "guard");
     if (!is_feed) last_cycle_ = std::max(last_cycle_, cycles.last);
-    (path / "element").require(within(transfers, !memory.contains(port.element)).is_empty(),
-                               fmt::format("lies outside `{}`", memory.name));
+    (path / "element")
+        .require(within(transfers, !memory.contains(port.element)).is_empty(),
+                 fmt::format("lies outside `{}`", memory.name));
   }
 
   const System& memory_;
@@ -243,7 +262,8 @@ void check_memory(const Design& design) {
   std::set<std::string> names;
   for (size_t at = 0; at < variables.size(); ++at) {
     const Path path = Path{"memory"}[at];
-    (path / "name").require(!variables[at].name.empty() && names.insert(variables[at].name).second, "is empty or taken");
+    (path / "name")
+        .require(!variables[at].name.empty() && names.insert(variables[at].name).second, "is empty or taken");
     (path / "box").require(variables[at].box.size() <= 2 * limits::dimensions, "has too many dimensions");
     (path / "guard").require(is_over(variables[at].guard, variables[at].rank), "uses more than the subscripts");
     (path / "span").require(is_within(variables[at].span, *design.memory.source), "lies outside the source");
@@ -251,7 +271,8 @@ void check_memory(const Design& design) {
   for (size_t at = 0; at < design.presets.size(); ++at) {
     const Preset& preset = design.presets[at];
     const Path path = Path{"presets"}[at];
-    path.require(is_id(preset.memory, variables) && variables[preset.memory].role == Variable::Role::Output, "names no output");
+    path.require(is_id(preset.memory, variables) && variables[preset.memory].role == Variable::Role::Output,
+                 "names no output");
     const Variable& output = variables[preset.memory];
     path.require(preset.value.type == output.type && is_over(preset.elements, output.rank), "doesn't fit its output");
   }

@@ -27,5 +27,6 @@ systole_script_test(programs programs/programs_test.py)
 
 add_subdirectory(frontend)
 add_subdirectory(driver)
+add_subdirectory(mapping)
 add_subdirectory(runtime)
 add_subdirectory(network)

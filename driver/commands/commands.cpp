@@ -13,6 +13,8 @@ const std::vector<Command>& commands() {
       net_compare_command(),
       net_route_command(),
       repl_command(),
+      map_command(),
+      explore_command(),
       help_command(),
       // clang-format on
   };

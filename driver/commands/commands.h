@@ -13,6 +13,8 @@ Command net_info_command();
 Command net_compare_command();
 Command net_route_command();
 Command repl_command();
+Command map_command();
+Command explore_command();
 Command help_command();
 
 }  // namespace systole

@@ -4,9 +4,11 @@
 #include <algorithm>
 
 #include "driver/commands/commands.h"
+#include "driver/commands/mapping_flags.h"
 #include "driver/commands/native_flags.h"
 #include "driver/spelling.h"
 #include "driver/terminal.h"
+#include "mapping/schedule_file.h"
 
 namespace systole {
 namespace {
@@ -31,6 +33,8 @@ void write_native(Job& job, const std::string& path) {
   if (job.arguments().has("--explain")) (path == "-" ? print_aside : print)(to_string(explanation));
 }
 
+void write_schedule_file(Job& job, const std::string& path) { job.write(path, write_schedule(design_of(job))); }
+
 const std::vector<EmitKind>& emit_kinds() {
   static const std::vector<EmitKind> kinds = {
       {"llvm", ".ll", true, native_flags(), write_native<NativeFormat::Llvm>},
@@ -38,6 +42,7 @@ const std::vector<EmitKind>& emit_kinds() {
       {"obj", ".o", false, native_flags(), write_native<NativeFormat::Object>},
       {"shared", ".so", false, native_flags(), write_native<NativeFormat::Shared>},
       {"header", ".h", true, native_flags(), write_native<NativeFormat::Header>},
+      {"schedule", ".json", true, size_flags() + mapping_flags(), write_schedule_file},
   };
   return kinds;
 }

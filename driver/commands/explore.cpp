@@ -31,16 +31,19 @@ std::string describe_movements(const Choice& choice) {
   return fmt::to_string(fmt::join(parts, "; "));
 }
 
-std::string joined(const auto& items, const char* separator = ",") { return fmt::to_string(fmt::join(items, separator)); }
+std::string joined(const auto& items, const char* separator = ",") {
+  return fmt::to_string(fmt::join(items, separator));
+}
 
 std::string stage_text(std::span<const Choice> choices, int64_t most) {
   const bool has_outer = !choices[0].options.outer.empty();
   std::vector<TextRow> rows = {{"topology", "schedule", "project", "outer", "PEs", "steps", "cycles", "busy", "flow"}};
   for (const Choice& choice : choices.first(std::min(most, std::ssize(choices)))) {
     const Figures& figures = choice.figures;
-    rows.push_back({std::string(name_of(choice.topology)), joined(choice.options.schedule), joined(choice.options.projection),
-                    joined(choice.options.outer), fmt::to_string(figures.pe_count), fmt::to_string(figures.steps),
-                    fmt::to_string(figures.cycles()), percentage(figures.utilization()), describe_movements(choice)});
+    rows.push_back({std::string(name_of(choice.topology)), joined(choice.options.schedule),
+                    joined(choice.options.projection), joined(choice.options.outer), fmt::to_string(figures.pe_count),
+                    fmt::to_string(figures.steps), fmt::to_string(figures.cycles()), percentage(figures.utilization()),
+                    describe_movements(choice)});
   }
   for (TextRow& row : rows)
     if (!has_outer) row.erase(row.begin() + 3);
@@ -54,7 +57,8 @@ std::string as_text(Job& job, const std::vector<Choice>& choices) {
   const int64_t most = job.arguments().integer("--top", 1).value_or(default_rows);
   std::string text = subject_of(job) + "\n";
   for (auto first = choices.begin(); first != choices.end();) {
-    const auto end = std::find_if(first, choices.end(), [&](const Choice& choice) { return choice.stage != first->stage; });
+    const auto end =
+        std::find_if(first, choices.end(), [&](const Choice& choice) { return choice.stage != first->stage; });
     text += stage_text({first, end}, most);
     first = end;
   }
@@ -81,7 +85,8 @@ std::string as_json(Job& job, const std::vector<Choice>& choices) {
                                        {"flow", describe_movements(choice)},
                                        {"flags", flags_of(choice.options)}}));
   }
-  return Json::object({{"params", params_json(job.system(), small_sizes(job))}, {"candidates", candidates}}).text() + "\n";
+  return Json::object({{"params", params_json(job.system(), small_sizes(job))}, {"candidates", candidates}}).text() +
+         "\n";
 }
 
 /// Names hold no quotes, so quoting a field is enough.
@@ -89,10 +94,11 @@ std::string as_csv(const std::vector<Choice>& choices) {
   std::string text = "stage,topology,schedule,projection,outer,pe_count,steps,cycles,utilization,flow,flags\n";
   for (const Choice& choice : choices) {
     const Figures& figures = choice.figures;
-    text += fmt::format("{},{},\"{}\",\"{}\",\"{}\",{},{},{},{},\"{}\",\"{}\"\n", choice.stage, name_of(choice.topology),
-                        tuple_text(choice.mapping.schedule), tuple_text(choice.options.projection), joined(choice.mapping.outer),
-                        figures.pe_count, figures.steps, figures.cycles(), figures.utilization(),
-                        describe_movements(choice), joined(flags_of(choice.options), " "));
+    text +=
+        fmt::format("{},{},\"{}\",\"{}\",\"{}\",{},{},{},{},\"{}\",\"{}\"\n", choice.stage, name_of(choice.topology),
+                    tuple_text(choice.mapping.schedule), tuple_text(choice.options.projection),
+                    joined(choice.mapping.outer), figures.pe_count, figures.steps, figures.cycles(),
+                    figures.utilization(), describe_movements(choice), joined(flags_of(choice.options), " "));
   }
   return text;
 }
@@ -100,8 +106,9 @@ std::string as_csv(const std::vector<Choice>& choices) {
 void explore(Job& job) {
   const std::string format = format_of(job, formats);
   const std::vector<Choice> choices = explore_arrays(job.system(), small_sizes(job), mapping_options(job));
-  job.write(job.arguments().text("-o"),
-            format == "json" ? as_json(job, choices) : format == "csv" ? as_csv(choices) : as_text(job, choices));
+  job.write(job.arguments().text("-o"), format == "json"  ? as_json(job, choices)
+                                        : format == "csv" ? as_csv(choices)
+                                                          : as_text(job, choices));
 }
 
 }  // namespace

@@ -18,12 +18,14 @@ constexpr int file_columns = 120;
 std::string document(Job& job, const std::string& format) {
   using Format = PictureOptions::Format;
   const bool shows_graph = job.arguments().text("--view") == "graph";
-  if (format == "json" && shows_graph) throw Error("--view graph has no JSON").help("the array's `links` hold its dependences");
+  if (format == "json" && shows_graph)
+    throw Error("--view graph has no JSON").help("the array's `links` hold its dependences");
   if (format == "json") return array_json(design_of(job, true));
 
   const bool is_printed = !job.arguments().has("-o");
-  PictureOptions picture{.view = shows_graph ? PictureOptions::View::Graph : PictureOptions::View::Array,
-                         .terminal = {is_printed ? terminal_columns() : file_columns, is_printed && wants_colour(stdout)}};
+  PictureOptions picture{
+      .view = shows_graph ? PictureOptions::View::Graph : PictureOptions::View::Array,
+      .terminal = {is_printed ? terminal_columns() : file_columns, is_printed && wants_colour(stdout)}};
   if (format == "dot" || format == "svg") {
     picture.format = format == "dot" ? Format::Dot : Format::Svg;
     return draw(design_of(job, true), picture);
@@ -40,13 +42,16 @@ void map(Job& job) { job.write(job.arguments().text("-o"), document(job, format_
 }  // namespace
 
 Command map_command() {
-  return {.name = "map",
-          .summary = "Derives the systolic array, and describes or draws it",
-          .examples = {"textbook.sys --size 2", "lu.sys --size 4 --topology hex -o lu.svg",
-                       "matmul.sys --size 256 --array 32x32 --space k,j"},
-          .flags = size_flags() + mapping_flags() + format_flags(formats) +
-                   Flags{{"--view", "VIEW", "Draws the array, or the dependence graph with its time planes", {"array", "graph"}}},
-          .run = map};
+  return {
+      .name = "map",
+      .summary = "Derives the systolic array, and describes or draws it",
+      .examples = {"textbook.sys --size 2", "lu.sys --size 4 --topology hex -o lu.svg",
+                   "matmul.sys --size 256 --array 32x32 --space k,j"},
+      .flags =
+          size_flags() + mapping_flags() + format_flags(formats) +
+          Flags{
+              {"--view", "VIEW", "Draws the array, or the dependence graph with its time planes", {"array", "graph"}}},
+      .run = map};
 }
 
 }  // namespace systole

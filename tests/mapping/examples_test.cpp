@@ -53,7 +53,8 @@ TEST_P(Example, HasCandidatesThatTheirFlagsSelect) { check_candidates(system_, s
 
 TEST_P(Example, HasFoldedCandidates) { check_candidates(system_, sizes_, {.array = {2, 2}}, 40); }
 
-INSTANTIATE_TEST_SUITE_P(All, Example, ::testing::ValuesIn(example_names()), [](const auto& info) { return info.param; });
+INSTANTIATE_TEST_SUITE_P(All, Example, ::testing::ValuesIn(example_names()),
+                         [](const auto& info) { return info.param; });
 
 }  // namespace
 }  // namespace systole::testing

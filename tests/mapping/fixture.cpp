@@ -28,7 +28,8 @@ void expect_runs_right(const System& system, const Design& design) {
   for (const auto& [name, expected] : interpret(system, design.sizes, inputs))
     for (int64_t at = 0; at < expected.size(); ++at)
       ASSERT_TRUE(run.outputs.at(name).get(at) == expected.get(at))
-          << name << " has " << to_string(run.outputs.at(name).get(at)) << " at " << at << ", not " << to_string(expected.get(at));
+          << name << " has " << to_string(run.outputs.at(name).get(at)) << " at " << at << ", not "
+          << to_string(expected.get(at));
   const auto listed = [](const Figures& it) { return Vector{it.pe_count, it.load, it.steps, it.drain, it.operations}; };
   for (size_t stage = 0; stage < design.arrays.size(); ++stage)
     EXPECT_EQ(listed(run.figures[stage]), listed(design.arrays[stage].figures));

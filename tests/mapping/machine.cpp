@@ -2,7 +2,6 @@
 
 #include <fmt/ranges.h>
 
-
 #include "backend/interpreter/arithmetic.h"
 #include "mapping/inspect.h"
 #include "mapping/lattice.h"
@@ -21,7 +20,8 @@ void for_each_element(const Variable& variable, const std::function<void(const V
   for (int64_t position = 0; position < size; ++position) {
     Vector element(shape.size());
     int64_t rest = position;
-    for (size_t at = shape.size(); at-- > 0; rest /= shape[at]) element[at] = variable.box[at].first.constant + rest % shape[at];
+    for (size_t at = shape.size(); at-- > 0; rest /= shape[at])
+      element[at] = variable.box[at].first.constant + rest % shape[at];
     if (variable.guard.holds({}, element)) visit(element, position);
   }
 }
@@ -104,7 +104,8 @@ class Machine {
 
   Scalar evaluate(const Expr& expr) const {
     if (expr.kind == Expr::Kind::Constant) return expr.constant;
-    if (expr.kind == Expr::Kind::IndexValue) return Scalar::wrapped(Type::I64, expr.affine[0].evaluate({}, coordinates_));
+    if (expr.kind == Expr::Kind::IndexValue)
+      return Scalar::wrapped(Type::I64, expr.affine[0].evaluate({}, coordinates_));
     if (expr.kind == Expr::Kind::Test) return Scalar::wrapped(Type::Bool, expr.guard.holds({}, coordinates_));
     if (expr.kind == Expr::Kind::Read) return read(expr.variable);
     if (expr.kind == Expr::Kind::Lookup) {
@@ -115,7 +116,9 @@ class Machine {
     const Scalar first = evaluate(*expr.operands[0]);
     if (expr.op == Op::Select) return evaluate(*expr.operands[first.integer != 0 ? 1 : 2]);
     if ((expr.op == Op::And && first.integer == 0) || (expr.op == Op::Or && first.integer != 0)) return first;
-    return interpreter::operate(expr.op, expr.type, first, expr.operands.size() > 1 ? evaluate(*expr.operands[1]) : first).value;
+    return interpreter::operate(expr.op, expr.type, first,
+                                expr.operands.size() > 1 ? evaluate(*expr.operands[1]) : first)
+        .value;
   }
 
   const Array& array_;
@@ -148,7 +151,8 @@ MachineRun run_machine(const Design& design, const Tensors& inputs) {
   for (const VariableId id : design.memory.outputs()) {
     Tensor output(variables[id].type, variables[id].shape({}));
     for_each_element(variables[id], [&](const Vector& element, int64_t at) {
-      if (!store.contains({id, element})) throw std::runtime_error(fmt::format("{}{} is never drained", variables[id].name, element));
+      if (!store.contains({id, element}))
+        throw std::runtime_error(fmt::format("{}{} is never drained", variables[id].name, element));
       output.set(at, store.at({id, element}));
     });
     run.outputs.emplace(variables[id].name, output);
