@@ -11,6 +11,7 @@
 #include "mapping/inspect.h"
 #include "mapping/json.h"
 #include "mapping/lattice.h"
+#include "mapping/schedule_file.h"
 
 namespace systole {
 namespace {
