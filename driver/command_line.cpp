@@ -7,6 +7,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
+#include "driver/help.h"
 #include "driver/spelling.h"
 
 namespace systole {
@@ -14,11 +15,17 @@ namespace {
 
 size_t words_in(const Command& command) { return 1 + std::ranges::count(command.name, ' '); }
 
-Error unknown_command(std::span<const Command> table, const std::string& word, std::string_view prefix) {
-  std::vector<std::string> family;
+std::vector<Command> family_of(std::span<const Command> table, const std::string& word) {
+  std::vector<Command> family;
   for (const Command& command : table)
-    if (command.name.starts_with(word + " ")) family.push_back(command.name.substr(word.size() + 1));
-  if (!family.empty()) return Error(fmt::format("'{}' is followed by {}", word, fmt::join(family, " or ")));
+    if (command.name.starts_with(word + " ")) family.push_back(command);
+  return family;
+}
+
+Error unknown_command(std::span<const Command> table, const std::string& word, std::string_view prefix) {
+  if (const std::vector<Command> family = family_of(table, word); !family.empty())
+    return Error(fmt::format("'{}' needs a second word", word))
+        .help(fmt::format("use one of: {}", fmt::join(names_of(family), ", ")));
   Error error(fmt::format("there is no command '{}'", word));
   if (word.ends_with(".sys")) return std::move(error).help(fmt::format("to run it: {}run {}", prefix, word));
   return with_suggestion(std::move(error), word, names_of(table))
@@ -48,19 +55,22 @@ void check_values(const Command& command, const Flag& flag, const std::vector<st
   }
 }
 
-Invocation parse_flags(const Command& command, std::span<const std::string> words) {
+Invocation parse_flags(const Command& command, std::span<const std::string> words, std::string_view prefix) {
   CLI::App parser;
   parser.allow_extras();
   for (const Flag& flag : command.flags) declare(parser, flag);
   try {
     parser.parse(std::vector(words.rbegin(), words.rend()));
   } catch (const CLI::CallForHelp&) {
-    return {.command = &command, .wants_help = true};
+    return {.help = help_for(command, prefix)};
   } catch (const CLI::ArgumentMismatch&) {
     throw Error(fmt::format("{} needs a value", words.back()));
   } catch (const CLI::ParseError& error) {
     throw Error(error.what());
   }
+  for (const Flag& flag : command.flags)
+    for (const std::string& value : parser.get_option(flag.name)->results())
+      if (!flag.value.empty() && value.starts_with("--")) throw Error(fmt::format("{} needs a value", flag.name));
   for (const std::string& word : parser.remaining())
     if (word != "--") throw unexpected_word(command, word);
 
@@ -86,9 +96,15 @@ const Command* find_command(std::span<const Command> table, std::span<const std:
 Invocation parse_command_line(std::span<const Command> table, std::span<const std::string> words,
                               std::string_view prefix) {
   const Command* command = find_command(table, words);
-  if (command == nullptr) throw unknown_command(table, words.empty() ? "" : words.front(), prefix);
+  if (command == nullptr) {
+    const std::string first = words.empty() ? "" : words.front();
+    const std::vector<Command> family = family_of(table, first);
+    if (family.empty() || (words.back() != "--help" && words.back() != "-h"))
+      throw unknown_command(table, first, prefix);
+    return {.help = list_commands(family, prefix)};
+  }
   try {
-    return parse_flags(*command, words.subspan(words_in(*command)));
+    return parse_flags(*command, words.subspan(words_in(*command)), prefix);
   } catch (Error& error) {
     throw std::move(error).help(fmt::format("see '{}{} --help'", prefix, command->name));
   }

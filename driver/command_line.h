@@ -10,7 +10,7 @@ namespace systole {
 struct Invocation {
   const Command* command = nullptr;
   Arguments arguments;
-  bool wants_help = false;
+  std::string help;  ///< If the words ask for help, its text, and there is no command to run.
 };
 
 /// The command whose name the words begin with, or null.

@@ -1,7 +1,7 @@
 #include "driver/flags.h"
 
 #include <fmt/format.h>
-#include <llvm/ADT/StringRef.h>
+#include <llvm/ADT/StringExtras.h>
 
 #include <algorithm>
 
@@ -40,9 +40,11 @@ std::map<std::string, std::string> Arguments::assignments(const std::string& fla
 
 int64_t parse_integer(std::string_view what, std::string_view text, int64_t least, int64_t most) {
   int64_t value = 0;
-  if (llvm::StringRef(text).getAsInteger(10, value) || value < least || value > most)
-    throw Error(fmt::format("{} must be a whole number from {} to the limit of {}, not '{}'", what, least, most, text));
-  return value;
+  const bool is_number = !llvm::StringRef(text).getAsInteger(10, value);
+  if (is_number && value >= least && value <= most) return value;
+  const bool is_too_large = is_number ? value > most : !text.empty() && llvm::all_of(text, llvm::isDigit);
+  if (is_too_large) throw Error(fmt::format("{} must be at most the limit of {}, not {}", what, most, text));
+  throw Error(fmt::format("{} must be a whole number of at least {}, not '{}'", what, least, text));
 }
 
 std::pair<std::string, std::string> parse_assignment(std::string_view what, std::string_view text) {

@@ -2,7 +2,6 @@
 #include <csignal>
 
 #include "driver/command_line.h"
-#include "driver/help.h"
 #include "driver/job.h"
 #include "driver/terminal.h"
 
@@ -14,7 +13,7 @@ void dispatch(std::vector<std::string> words) {
   if (words[0] == "--help" || words[0] == "-h") words[0] = "help";
   if (words[0] == "--version") return print("systole " SYSTOLE_VERSION "\n");
   const Invocation invocation = parse_command_line(commands(), words, "systole ");
-  if (invocation.wants_help) return print(help_for(*invocation.command, "systole "));
+  if (invocation.command == nullptr) return print(invocation.help);
   Workspace workspace;
   execute(*invocation.command, invocation.arguments, workspace);
 }

@@ -10,15 +10,18 @@ namespace {
 
 constexpr int64_t elements_between_polls = 1 << 16;
 
+std::mt19937_64 engine_for(uint64_t seed, const std::string& name) {
+  std::vector<uint32_t> words = {static_cast<uint32_t>(seed), static_cast<uint32_t>(seed >> 32)};
+  for (const unsigned char byte : name) words.push_back(byte);
+  std::seed_seq sequence(words.begin(), words.end());
+  return std::mt19937_64(sequence);
+}
+
 /// The standard fixes the engine's bits but not its distributions', so these are made here.
 class RandomValues {
  public:
-  RandomValues(uint64_t seed, const std::string& name, Spread spread) : spread_(spread) {
-    std::vector<uint32_t> words = {static_cast<uint32_t>(seed), static_cast<uint32_t>(seed >> 32)};
-    for (const unsigned char byte : name) words.push_back(byte);
-    std::seed_seq sequence(words.begin(), words.end());
-    engine_.seed(sequence);
-  }
+  RandomValues(uint64_t seed, const std::string& name, Spread spread)
+      : engine_(engine_for(seed, name)), spread_(spread) {}
 
   int64_t within(Interval range) {
     const auto count = static_cast<__uint128_t>(static_cast<__int128_t>(range.last) - range.first + 1);

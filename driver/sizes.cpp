@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <numeric>
 
 #include "driver/flags.h"
@@ -147,7 +148,8 @@ Sizes deduce_sizes(const System& system, const SizeClues& clues) {
 }
 
 System at_sizes(System system, const Sizes& sizes) {
-  for (ParamId param = 0; param < std::ssize(sizes); ++param) system.allowed = system.allowed && has_value(param, sizes[param]);
+  for (ParamId param = 0; param < std::ssize(sizes); ++param)
+    system.allowed = system.allowed && has_value(param, sizes[param]);
   return system;
 }
 

@@ -22,6 +22,7 @@ Interval operator*(Interval a, Interval b) {
   const auto [first, last] = std::minmax({a.first * b.first, a.first * b.last, a.last * b.first, a.last * b.last});
   return clamped(first, last);
 }
+Interval overlap(Interval a, Interval b) { return {std::max(a.first, b.first), std::min(a.last, b.last)}; }
 Interval point(int64_t value) { return clamped(value, value); }
 
 /// The values that stay in `sum` whichever of `other` is added.
@@ -29,6 +30,7 @@ Interval room_beside(Interval other, Interval sum) { return clamped(sum.first - 
 
 /// The values whose multiple is in `product`.
 Interval divided(Interval product, int64_t factor) {
+  if (factor == 0) return {-farthest, farthest};
   if (factor < 0) return divided(-product, -factor);
   return {-floor_div(-product.first, factor), floor_div(product.last, factor)};
 }
@@ -86,8 +88,10 @@ class Narrowing {
 
   void confine_variable(VariableId id, Interval range) {
     Interval& known = ranges_.try_emplace(id, range_of(system_.variables[id].type)).first->second;
-    const Interval both{std::max(known.first, range.first), std::min(known.last, range.last)};
-    if (both.first > both.last || (both == known && rounds_[id] > 0) || ++rounds_[id] > most_rounds) return;
+    const Interval both = overlap(known, range);
+    int& rounds = rounds_[id];
+    if (both.first > both.last || (both == known && rounds > 0) || rounds == most_rounds) return;
+    ++rounds;
     known = both;
     for (const Equation& equation : system_.equations)
       if (equation.variable == id) confine(*equation.value, both);
@@ -115,9 +119,7 @@ class Narrowing {
   void confine_product(const Expr& left, const Expr& right, Interval range) {
     for (const auto& [factor, other] : {std::pair{&left, &right}, std::pair{&right, &left}})
       if (const auto values = fixed_values(*factor)) {
-        for (const int64_t end : {values->first, values->last})
-          if (end != 0) confine(*other, divided(range, end));
-        return;
+        return confine(*other, overlap(divided(range, values->first), divided(range, values->last)));
       }
     const Interval root{range.first > 0 ? 1 : 0, static_cast<int64_t>(std::sqrt(std::max<int64_t>(range.last, 0)))};
     confine(left, root);

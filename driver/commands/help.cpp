@@ -18,7 +18,7 @@ void help(Job& job) {
   std::vector<std::string> words = job.arguments().all("COMMAND");
   if (!words.empty()) {
     words.emplace_back("--help");
-    return print(help_for(*parse_command_line(commands(), words, "systole ").command, "systole "));
+    return print(parse_command_line(commands(), words, "systole ").help);
   }
   print(fmt::format(R"(Systole compiles recurrence equations to systolic arrays and native code.
 

@@ -87,7 +87,7 @@ std::set<std::string> chosen_back_ends(const Job& job) {
   const std::vector<std::string> all = {"native", "simulator", "verilog"};
   if (!job.arguments().has("--only")) return {all.begin(), all.end()};
   std::set<std::string> chosen;
-  std::istringstream list(*job.arguments().text("--only"));
+  std::istringstream list(*job.arguments().text("--only") + ",");
   for (std::string name; std::getline(list, name, ','); chosen.insert(name))
     if (std::ranges::count(all, name) == 0)
       throw Error(fmt::format("--only takes some of {}, not '{}'", fmt::join(all, ","), name));

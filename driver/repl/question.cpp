@@ -47,7 +47,8 @@ void prefer_output(Scope& scope, Node& reference) {
 }
 
 /// The indices that no reduction binds, in the order written.
-void gather_free_indices(const Scope& scope, const Node& node, std::set<std::string> bound, std::vector<IndexId>& free) {
+void gather_free_indices(const Scope& scope, const Node& node, std::set<std::string> bound,
+                         std::vector<IndexId>& free) {
   if (node.kind == Node::Kind::Reduction)
     for (const Node& index : node.operands.front().operands) bound.insert(index.text);
   const Symbol* symbol = node.is_bare_name() && !bound.contains(node.text) ? scope.find(node.text) : nullptr;

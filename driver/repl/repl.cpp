@@ -6,7 +6,6 @@
 
 #include "driver/command_line.h"
 #include "driver/commands/native_flags.h"
-#include "driver/help.h"
 #include "driver/job.h"
 #include "driver/repl/evaluate.h"
 #include "driver/repl/words.h"
@@ -80,7 +79,7 @@ void Repl::enter(const Source& typed) {
 
 void Repl::run(const std::vector<std::string>& words) {
   const Invocation invocation = parse_command_line(table_, words, ":");
-  if (invocation.wants_help) return print(help_for(*invocation.command, ":"));
+  if (invocation.command == nullptr) return print(invocation.help);
   run(*invocation.command, invocation.arguments);
 }
 

@@ -24,6 +24,9 @@ class Flags(ProgramTest):
             self.assertRegex(text, rf"Examples?:\n  systole {name} ")
             self.assertEqual(text, self.systole("help", *name.split()).stdout)
 
+    def test_help_for_a_first_word_lists_its_commands(self):
+        self.assertRegex(self.systole("net", "--help").stdout, r"(?s)systole net info.*systole net route")
+
     def test_version(self):
         self.assertRegex(self.systole("--version").stdout, r"^systole \d+\.\d+\.\d+\n$")
 
@@ -35,6 +38,7 @@ class Flags(ProgramTest):
                 ("can't read none.sys", "check", "none.sys"),
                 ("doesn't expect the argument 'extra'", "check", LU, "extra"),
                 ("--size needs a value", "run", LU, "--size"),
+                ("--random needs a value", "run", LU, "--random", "--size", 2),
                 ("--size is given twice", "run", LU, "--size", 2, "--size", 3),
                 ("--size must be a whole number.*'2.5'", "run", LU, "--random", 1, "--size", 2.5),
                 ("--threads must be", "run", TEXTBOOK, *SQUARES, "--threads", 0),
