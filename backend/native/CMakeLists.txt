@@ -14,6 +14,7 @@ systole_library(native
   c_header.cpp
   emit.cpp
   emitter.cpp
+  formula.cpp
   generate.cpp
   layout.cpp
   native.cpp
@@ -41,6 +42,12 @@ systole_library(native
   tiled/statements.cpp
   tiled/tiled.cpp
   tiled/walk.cpp
+  wavefront/cell.cpp
+  wavefront/linear_array.cpp
+  wavefront/steps.cpp
+  wavefront/table.cpp
+  wavefront/transfers.cpp
+  wavefront/wavefront.cpp
   USES systole_frontend systole_jit systole_lowering
   LLVM bitreader linker
   PRECOMPILE <isl/cpp.h> <llvm/IR/IRBuilder.h> <llvm/IR/Module.h>)

@@ -185,8 +185,8 @@ isl::id id_named(const std::string& name) {
   return isl::manage(isl_id_alloc(isl_context().get(), name.c_str(), nullptr));
 }
 
-void scan(Emitter& emitter, const isl::set& points, const Visit& visit) {
-  scan(emitter, isl::manage(isl_map_reset_tuple_id(points.identity().release(), isl_dim_out)), visit);
+void scan(Emitter& emitter, const isl::set& points, const Visit& visit, const std::map<std::string, Value*>& outer) {
+  scan(emitter, isl::manage(isl_map_reset_tuple_id(points.identity().release(), isl_dim_out)), visit, outer);
 }
 
 }  // namespace systole::native

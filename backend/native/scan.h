@@ -19,6 +19,7 @@ void scan(Emitter& emitter, const isl::union_map& order, const Visit& visit,
 isl::id id_named(const std::string& name);
 
 /// In lexicographic order.
-void scan(Emitter& emitter, const isl::set& points, const Visit& visit);
+void scan(Emitter& emitter, const isl::set& points, const Visit& visit,
+          const std::map<std::string, Value*>& outer = {});
 
 }  // namespace systole::native

@@ -5,6 +5,7 @@
 #include "backend/native/general/general.h"
 #include "backend/native/stationary/stationary.h"
 #include "backend/native/tiled/tiled.h"
+#include "backend/native/wavefront/wavefront.h"
 
 namespace systole::native {
 namespace {
@@ -12,6 +13,7 @@ namespace {
 constexpr std::array shapes{
     CodeShape{"stationary", offer_stationary},
     CodeShape{"tiled", offer_tiled},
+    CodeShape{"wavefront", offer_wavefront},
     CodeShape{"general", offer_general},
 };
 

@@ -1,5 +1,6 @@
 #include "backend/native/simplify.h"
 
+#include "backend/native/formula.h"
 #include "frontend/polyhedra.h"
 
 namespace systole::native {
@@ -35,46 +36,10 @@ void replace_reads(System& system, VariableId variable, const std::function<Expr
   }
 }
 
-std::vector<Affine> as_subscripts(const std::vector<IndexId>& indices) {
-  std::vector<Affine> subscripts;
-  subscripts.reserve(indices.size());
-  for (const IndexId index : indices) subscripts.push_back(Affine::index(index));
-  return subscripts;
-}
-
 VariableId add_local(System& system, std::string name, Type type, size_t rank, Span span) {
   system.variables.push_back({.name = std::move(name), .type = type, .rank = static_cast<int>(rank), .span = span});
   return static_cast<VariableId>(system.variables.size() - 1);
 }
-
-/// A function of a variable's elements, { V[element] -> [values] }, that is written with one formula.
-class Formula {
- public:
-  static std::optional<Formula> of(const isl::map& function) {
-    std::optional<Formula> found;
-    if (!function.is_single_valued()) return found;
-    function.as_pw_multi_aff().foreach_piece([&](const isl::set&, const isl::multi_aff& piece) {
-      if (!found && function.is_subset(piece.as_map())) found = Formula(piece, function.domain_tuple_dim());
-    });
-    return found;
-  }
-
-  std::vector<Affine> at(const std::vector<Affine>& element) const {
-    std::map<IndexId, Affine> subscripts;
-    for (size_t at = 0; at < element.size(); ++at) subscripts[static_cast<IndexId>(at)] = element[at];
-    std::vector<Affine> result;
-    result.reserve(values_.size());
-    for (const Affine& value : values_) result.push_back(value.substitute(subscripts));
-    return result;
-  }
-
- private:
-  Formula(const isl::multi_aff& piece, unsigned rank) {
-    for (unsigned at = 0; at < piece.size(); ++at) values_.push_back(to_affine(piece.at(at), first_indices(rank)));
-  }
-
-  std::vector<Affine> values_;
-};
 
 /// Removes the equations that no output depends on, and those that define nothing at any size.
 void drop_unused(System& system) {
@@ -147,10 +112,7 @@ bool inline_equation(System& system, size_t inlined) {
 
   system.equations.erase(system.equations.begin() + static_cast<ptrdiff_t>(inlined));
   replace_reads(system, variable, [&](const Expr& read) {
-    const std::vector<Affine> coordinates = point->at(read.affine);
-    std::map<IndexId, Affine> values;
-    for (size_t at = 0; at < coordinates.size(); ++at) values[equation.indices[at]] = coordinates[at];
-    return substitute(equation.value, values);
+    return substitute(equation.value, point->as_values_of(equation.indices, read.affine));
   });
   return true;
 }
@@ -175,7 +137,7 @@ void separate_output(System& system, VariableId output) {
     copy.indices.push_back(static_cast<IndexId>(system.indices.size()));
     system.indices.push_back({fmt::format("subscript{}", copy.indices.size()), range, declared.span});
   }
-  copy.subscripts = as_subscripts(copy.indices);
+  copy.subscripts = as_affines(copy.indices);
   copy.domain = declared.contains(copy.subscripts);
   copy.value = make_read(local, declared.type, copy.subscripts, declared.span);
   system.equations.push_back(std::move(copy));
@@ -245,7 +207,7 @@ class ReductionHoister {
                          [&](IndexId index) { return keep_elements_ || uses(reduction, index); });
     std::ranges::sort(hoisted.indices);
     if (hoisted.indices.size() < scope.indices.size()) hoisted.domain = projected(scope, hoisted.indices);
-    hoisted.subscripts = as_subscripts(hoisted.indices);
+    hoisted.subscripts = as_affines(hoisted.indices);
     const std::string name = fmt::format("{}'s reduction", system_.variables[equation_.variable].name);
     hoisted.variable = add_local(system_, name, reduction.type, hoisted.indices.size(), reduction.span);
     hoisted.value = std::make_shared<Expr>(reduction);
@@ -262,7 +224,7 @@ class ReductionHoister {
   /// The values of `kept` at which the scope has some point.
   Guard projected(const Scope& scope, const std::vector<IndexId>& kept) const {
     const isl::space space = space_of(system_, "", scope.indices.size());
-    const isl::map projection = to_multi_aff(space, scope.indices, "", as_subscripts(kept)).as_map();
+    const isl::map projection = to_multi_aff(space, scope.indices, "", as_affines(kept)).as_map();
     return to_guard(to_set(space, scope.indices, scope.domain).apply(projection).coalesce(), kept);
   }
 

@@ -1,0 +1,152 @@
+#include "backend/native/wavefront/linear_array.h"
+
+namespace systole::native::wavefront {
+namespace {
+
+/// More would hide no more latency, and only lengthen the ramps at a strip's ends.
+constexpr int most_registers = 4;
+/// For constants and the values within a step.
+constexpr int spare_registers = 6;
+constexpr int64_t longest_chunk = 512;
+constexpr int64_t shortest_chunk = 32;
+
+Piecewise operator+(Piecewise value, int64_t more) {
+  for (auto& piece : value.pieces) piece.second = piece.second + more;
+  return value;
+}
+
+int lanes_for(const Target& target, const Signal& signal) { return target.lanes_of(signal.type); }
+
+/// As many as keep all that is carried from step to step in the target's registers.
+int registers_for(const LinearArray& array, const Target& target) {
+  int each = static_cast<int>(std::ranges::count(array.program.feeds, Feed::Kind::Row, &Feed::kind));
+  for (size_t signal = 0; signal < array.table.signals.size(); ++signal) {
+    int steps = 0;
+    for (const Link& link : array.program.links) {
+      if (link.signal == signal) steps = std::max(steps, link.delay);
+    }
+    each += is_complex(array.table.signals[signal].type) ? 2 * steps : steps;
+  }
+  const int fitting = std::clamp((target.vector_registers - spare_registers) / each, 1, most_registers);
+  return std::max(fitting, static_cast<int>(array.table.most_rows));
+}
+
+/// As long as the buffers that every step uses fit in the first cache.
+int64_t chunk_for(const LinearArray& array, const Target& target) {
+  int64_t bytes = 0;
+  for (const Feed& feed : array.program.feeds) bytes += feed.kind == Feed::Kind::Cell ? bytes_of(feed.value->type) : 0;
+  for (const auto& [signal, work] : llvm::zip(array.table.signals, array.program.steady.signals)) {
+    bytes += work.is_drained ? bytes_of(signal.type) : 0;
+  }
+  if (bytes == 0) return longest_chunk;
+  return std::clamp(target.level1_bytes / 2 / (bytes * array.rows()), shortest_chunk, longest_chunk);
+}
+
+void add_buffers(LinearArray& array) {
+  const auto add = [&](Type type, std::vector<Piecewise> extents, bool per_thread) {
+    array.scratch.push_back({bytes_of(type), std::move(extents), per_thread});
+    return array.scratch.size() - 1;
+  };
+  const Piecewise columns = array.box[column].extent + (2 * array.margin() + array.table.skew * array.registers);
+  for (const Feed& feed : array.program.feeds) {
+    const Type type = feed.value->type;
+    const int64_t steps = feed.kind == Feed::Kind::Cell ? array.chunk : 1;
+    array.feed_buffers.push_back(feed.kind == Feed::Kind::Column ? add(type, {columns}, array.is_batch())
+                                                                 : add(type, {steps, array.rows()}, true));
+  }
+  for (const auto& [at, signal] : llvm::enumerate(array.table.signals)) {
+    if (array.program.edge.signals[at].is_drained) {
+      array.drain_buffers[at] = add(signal.type, {array.chunk, array.rows()}, true);
+    }
+    for (int up = 1; array.history(at, -up) > 0; ++up) {
+      array.boundary_buffers[{at, up}] = add(signal.type, {columns}, array.is_batch());
+    }
+  }
+  Piecewise strips = array.box[row].extent + (array.rows() - 1);
+  for (auto& piece : strips.pieces) piece.second = floor_div(piece.second, array.rows());
+  array.progress_buffer = add(Type::U8, {strips, counter_bytes}, false);
+}
+
+}  // namespace
+
+LinearArray::LinearArray(const Request& request, const Table& table)
+    : table(table), program(make_cell_program(request.plan.system, table)) {
+  for (int coordinate = 0; coordinate < table.rank; ++coordinate)
+    box.push_back(Axis::spanning(table.cells, coordinate));
+  const auto fewest =
+      std::ranges::min_element(table.signals, {}, [&](const Signal& it) { return lanes_for(request.target, it); });
+  lane_type = fewest->type;
+  lanes = lanes_for(request.target, *fewest);
+  registers = registers_for(*this, request.target);
+  chunk = chunk_for(*this, request.target);
+  add_buffers(*this);
+}
+
+int LinearArray::history(size_t signal, int in_register) const {
+  int steps = 0;
+  for (const Link& link : program.links) {
+    const int reader = in_register + link.rows;
+    if (link.signal == signal && reader >= 0 && reader < registers) steps = std::max(steps, link.delay);
+  }
+  return steps;
+}
+
+int LinearArray::warm_up() const { return std::ranges::max(program.links, {}, &Link::delay).delay; }
+
+Point Strip::point(Value* at_row, Value* at_column) const {
+  Point point(emitter, {{row, at_row}, {column, at_column}});
+  for (const auto& [at, coordinate] : llvm::enumerate(batch)) point.indices[first_batch + at] = coordinate;
+  return point;
+}
+
+Value* Strip::feed_address(size_t feed, Value* r, Value* step) const {
+  const Feed& it = array.program.feeds[feed];
+  if (it.kind == Feed::Kind::Column) {
+    lowering::Builder& builder = emitter.builder();
+    return column_feed_address(feed, builder.CreateSub(step, builder.CreateMul(r, emitter.number(array.table.skew))));
+  }
+  return address(array.feed_buffers[feed], it.value->type, it.kind == Feed::Kind::Row ? slot(r) : chunk_slot(r, step));
+}
+
+// Neighbouring lanes are `period` columns apart, so the buffer holds the columns sorted by their remainder.
+Value* Strip::column_feed_address(size_t feed, Value* at_column) const {
+  lowering::Builder& builder = emitter.builder();
+  Value* period = emitter.number(array.table.skew * array.registers);
+  Value* run = emitter.ceil_div(emitter.size(array.box[column].extent + 2 * array.margin()), period);
+  Value* position = padded(at_column);
+  Value* offset = builder.CreateAdd(builder.CreateMul(builder.CreateURem(position, period), run),
+                                    builder.CreateUDiv(position, period));
+  return address(array.feed_buffers[feed], array.program.feeds[feed].value->type, offset);
+}
+
+Value* Strip::drain_address(size_t signal, Value* r, Value* step) const {
+  return address(array.drain_buffers.at(signal), array.table.signals[signal].type, chunk_slot(r, step));
+}
+
+Value* Strip::boundary_address(size_t signal, int rows_up, Value* at_column) const {
+  return address(array.boundary_buffers.at({signal, rows_up}), array.table.signals[signal].type, padded(at_column));
+}
+
+Value* Strip::address(size_t buffer, Type type, Value* offset) const {
+  Value* start = emitter.scratch(buffer, array.scratch[buffer].per_thread ? worker : nullptr);
+  return lowering::element_address(emitter.builder(), type, start, offset);
+}
+
+Value* Strip::slot(Value* r) const {
+  lowering::Builder& builder = emitter.builder();
+  Value* registers = emitter.number(array.registers);
+  Value* lane = builder.CreateSub(emitter.number(array.lanes - 1), builder.CreateUDiv(r, registers));
+  return builder.CreateAdd(builder.CreateMul(builder.CreateURem(r, registers), emitter.number(array.lanes)), lane);
+}
+
+Value* Strip::chunk_slot(Value* r, Value* step) const {
+  lowering::Builder& builder = emitter.builder();
+  return builder.CreateAdd(builder.CreateMul(builder.CreateSub(step, chunk_begin), emitter.number(array.rows())),
+                           slot(r));
+}
+
+Value* Strip::padded(Value* at_column) const {
+  return emitter.builder().CreateSub(at_column, emitter.size(array.box[column].first + -array.margin()));
+}
+
+}  // namespace systole::native::wavefront
