@@ -1,7 +1,5 @@
 #include "runtime/data/cells.h"
 
-#include <csv.h>
-
 #include <algorithm>
 #include <array>
 
@@ -37,12 +35,12 @@ bool is_missing_value(std::string_view cell) {
   return std::ranges::count(marks, lower_case(cell)) > 0;
 }
 
-Cells::Cells() : parser_(std::make_unique<csv_parser>()) {
-  csv_init(parser_.get(), 0);
-  csv_set_blk_size(parser_.get(), size_t{1} << 16);
+Cells::Cells() {
+  csv_init(&parser_, 0);
+  csv_set_blk_size(&parser_, size_t{1} << 16);
 }
 
-Cells::~Cells() { csv_free(parser_.get()); }
+Cells::~Cells() { csv_free(&parser_); }
 
 void Cells::split(std::string_view line, char separator) {
   separator_ = separator;
@@ -67,9 +65,9 @@ void Cells::split_quoted(std::string_view line) {
     self.text_.append(static_cast<const char*>(cell), length);
     self.cells_.push_back(trimmed(std::string_view(self.text_).substr(self.text_.size() - length)));
   };
-  csv_set_delim(parser_.get(), separator_);
-  if (csv_parse(parser_.get(), line.data(), line.size(), add, nullptr, this) != line.size()) throw std::bad_alloc();
-  csv_fini(parser_.get(), add, nullptr, this);
+  csv_set_delim(&parser_, separator_);
+  if (csv_parse(&parser_, line.data(), line.size(), add, nullptr, this) != line.size()) throw std::bad_alloc();
+  csv_fini(&parser_, add, nullptr, this);
 }
 
 Place Cells::place(const Lines& lines, size_t column) const {

@@ -1,14 +1,13 @@
 // Splits the lines of a CSV or TSV file into cells.
 #pragma once
 
-#include <memory>
+#include <csv.h>
+
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "runtime/data/text.h"
-
-struct csv_parser;
 
 namespace systole::data {
 
@@ -43,7 +42,7 @@ class Cells {
  private:
   void split_quoted(std::string_view line);
 
-  std::unique_ptr<csv_parser> parser_;
+  csv_parser parser_{};
   char separator_ = ',';
   std::string text_;  ///< The cells that the parser gave, one after another.
   std::vector<std::string_view> cells_;

@@ -70,11 +70,11 @@ class LiteralReader {
     Shape shape;
     int64_t count = 0;
     while (!accept(']')) {
-      const char* start = rest_.data();
+      const std::string_view start = rest_;
       const Shape item = read_item(depth);
       if (count++ > 0 && item != shape)
         throw Error(fmt::format("item {} of this list differs in length from the first", count))
-            .at(place({start, rest_.data()}));
+            .at(place(start.substr(0, start.size() - rest_.size())));
       shape = item;
       if (!accept(',') && !rest_.starts_with(']')) throw expected("`,` or `]`").help(std::string(example));
     }

@@ -1,6 +1,7 @@
 #include "runtime/data/npy.h"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 
 #include <algorithm>
 #include <cstring>
@@ -20,6 +21,16 @@ constexpr int64_t chunk_elements = 1 << 14;
 
 int64_t product(std::span<const int64_t> extents) {
   return std::accumulate(extents.begin(), extents.end(), int64_t{1}, std::multiplies());
+}
+
+/// For a tensor that is about to be filled: with small pages, the faults take longer than reading the file.
+Tensor in_huge_pages(Type type, const Shape& shape) {
+  constexpr size_t huge_page = 2 << 20;
+  Tensor tensor(type, shape);
+  void* start = tensor.data();
+  if (size_t room = tensor.bytes(); std::align(huge_page, huge_page, start, room))
+    ::madvise(start, room - room % huge_page, MADV_HUGEPAGE);
+  return tensor;
 }
 
 Shape reversed(const Shape& shape) { return {shape.rbegin(), shape.rend()}; }
@@ -59,7 +70,7 @@ void swap_bytes(std::span<std::byte> elements, Encoding encoding) {
 Tensor transposed(const Tensor& tensor) {
   const Shape& shape = tensor.shape();
   if (shape.size() < 2 || tensor.size() == 0) return tensor;
-  Tensor result(tensor.type(), reversed(shape));
+  Tensor result = in_huge_pages(tensor.type(), reversed(shape));
   const int64_t width = bytes_of(tensor.type());
   const int64_t rows = shape.front();
   const int64_t columns = shape.back();
@@ -93,7 +104,7 @@ class NpyReader {
 
   Tensor read(const Block& block) {
     const Block stored{as_stored(block.first), as_stored(block.shape)};
-    Tensor tensor(slot_.type, stored.shape);
+    Tensor tensor = in_huge_pages(slot_.type, stored.shape);
     for_each_run(as_stored(shape_), stored, [&](int64_t position, int64_t done, int64_t length) {
       read_run(position, length, tensor.data() + done * bytes_of(slot_.type));
     });

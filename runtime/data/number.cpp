@@ -54,11 +54,11 @@ bool assign(To& to, From from) {
     to = from == 1;
     return to || from == 0;
   } else if constexpr (std::is_integral_v<From>) {
-    to = static_cast<To>(from);
+    to = static_cast<To>(+from);
     return std::in_range<To>(from);
   } else {
     // Both bounds are powers of two or zero, and so exact in any float type.
-    constexpr From beyond = 2 * static_cast<From>(std::numeric_limits<To>::max() / 2 + 1);
+    constexpr From beyond = 2 * static_cast<From>((std::numeric_limits<To>::max() >> 1) + 1);
     if (!(from >= static_cast<From>(std::numeric_limits<To>::min()) && from < beyond)) return false;
     to = static_cast<To>(from);
     return static_cast<From>(to) == from;
@@ -121,6 +121,15 @@ int64_t convert_elements(const std::byte* source, std::byte* target, int64_t cou
     std::memcpy(target + at * sizeof to, &to, sizeof to);
   }
   return count;
+}
+
+template <typename From>
+bool store_as(const From& value, Type type, std::byte* element) {
+  return with_element(type, [&](auto to) {
+    if (!assign(to, value)) return false;
+    std::memcpy(element, &to, sizeof to);
+    return true;
+  });
 }
 
 // Parsing
@@ -189,12 +198,16 @@ std::optional<Number> parse_number(std::string_view text, Type type) {
   return parse_complex(bracketed ? std::string_view(plain).substr(1, plain.size() - 2) : plain, type);
 }
 
-bool store(const Number& value, Type type, std::byte* element) {
-  return with_element(type, [&](auto to) {
-    if (!assign(to, value)) return false;
-    std::memcpy(element, &to, sizeof to);
-    return true;
-  });
+bool store(const Number& value, Type type, std::byte* element) { return store_as(value, type, element); }
+
+bool store_digits(std::string_view text, Type type, std::byte* element) {
+  if (text.empty() || text.size() > std::numeric_limits<int>::digits10) return false;
+  int value = 0;
+  for (const char digit : text) {
+    if (!is_digit(digit)) return false;
+    value = 10 * value + (digit - '0');
+  }
+  return store_as(value, type, element);
 }
 
 Encoding Encoding::of(Type type) {

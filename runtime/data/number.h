@@ -19,6 +19,10 @@ std::optional<Number> parse_number(std::string_view text, Type type);
 /// Stores the value as an element of `type`, unless it is out of range or would lose a fraction or imaginary part.
 [[nodiscard]] bool store(const Number& value, Type type, std::byte* element);
 
+/// Parses and stores a few digits with no sign, several times faster than the two calls above. Returns false for any
+/// other text, or a value that doesn't fit.
+[[nodiscard]] bool store_digits(std::string_view text, Type type, std::byte* element);
+
 /// How a binary file holds a number, in NumPy's terms: a kind among `b i u f c`, and a size.
 struct Encoding {
   char kind = 'f';

@@ -197,9 +197,14 @@ class TableReader {
     const size_t start = elements_.size();
     elements_.resize(start + width_ * bytes);
     for (size_t at = 0; at < width_; ++at) {
+      auto* target = reinterpret_cast<std::byte*>(&elements_[start + at * bytes]);
+      if (store_digits(cells_[margin_ + at], slot_.type, target)) {
+        has_unmarked_cell_ = true;
+        continue;
+      }
       const std::optional<Number> value = parse_cell(margin_ + at);
       if (!value) throw not_a_number(margin_ + at);
-      if (!store(*value, slot_.type, reinterpret_cast<std::byte*>(&elements_[start + at * bytes])))
+      if (!store(*value, slot_.type, target))
         throw slot_.misfit(cells_[margin_ + at], element(at)).at(cells_.place(lines_, margin_ + at));
     }
     ++rows_;
