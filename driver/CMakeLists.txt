@@ -6,6 +6,7 @@ systole_library(driver
   help.cpp
   job.cpp
   manual.cpp
+  progress.cpp
   random_inputs.cpp
   sizes.cpp
   spelling.cpp
@@ -25,6 +26,7 @@ systole_library(driver
   commands/net.cpp
   commands/repl.cpp
   commands/run.cpp
+  commands/sim.cpp
   commands/verify.cpp
   repl/completion.cpp
   repl/draft.cpp
@@ -44,6 +46,8 @@ systole_library(driver
     systole_frontend
     systole_interpreter
     systole_native
+    systole_simulator
+    systole_trace
   LLVM support)
 target_compile_definitions(systole_driver PUBLIC SYSTOLE_VERSION="${PROJECT_VERSION}")
 # The flags' parser is large and runs once: it isn't worth optimising.

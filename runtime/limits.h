@@ -63,4 +63,8 @@ constexpr double verified_pe_cycles = 500'000;  ///< That `verify` gives Icarus 
 constexpr int history_lines = 1000;
 constexpr size_t undo_steps = 100;
 
+// Traces, in signals × PEs × cycles
+constexpr int64_t kept_trace = 1 << 21;     ///< As a table, as a web page, or to step through.
+constexpr int64_t written_trace = 1 << 30;  ///< As CSV or VCD.
+
 }  // namespace systole::limits

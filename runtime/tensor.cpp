@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "runtime/element.h"
 #include "runtime/error.h"
 
 namespace systole {
@@ -41,25 +42,30 @@ Tensor::Tensor(Type type, Shape shape) : type_(type), shape_(std::move(shape)) {
   data_ = {block, static_cast<std::byte*>(std::align(alignment, length, start, room))};
 }
 
-Scalar Tensor::get(int64_t position) const {
-  const std::byte* address = data() + position * bytes_of(type_);
-  if (type_ == Type::F32) return {type_, 0, load<float>(address)};
-  if (type_ == Type::F64) return {type_, 0, load<double>(address)};
-  if (type_ == Type::C64) return {type_, 0, load<std::complex<float>>(address)};
-  if (type_ == Type::C128) return {type_, 0, load<std::complex<double>>(address)};
-  int64_t bits = 0;
-  std::memcpy(&bits, address, bytes_of(type_));
-  return Scalar::wrapped(type_, bits);
-}
+Scalar Tensor::get(int64_t position) const { return load_scalar(type_, data() + position * bytes_of(type_)); }
 
 void Tensor::set(int64_t position, const Scalar& value) {
   ensure(value.type == type_, "a tensor holds values of its own type");
-  std::byte* address = data() + position * bytes_of(type_);
-  if (type_ == Type::F32) return store(address, static_cast<float>(value.number.real()));
-  if (type_ == Type::F64) return store(address, value.number.real());
-  if (type_ == Type::C64) return store(address, std::complex<float>(value.number));
-  if (type_ == Type::C128) return store(address, value.number);
-  std::memcpy(address, &value.integer, bytes_of(type_));
+  store_scalar(value, data() + position * bytes_of(type_));
+}
+
+Scalar load_scalar(Type type, const std::byte* address) {
+  if (type == Type::F32) return {type, 0, load<float>(address)};
+  if (type == Type::F64) return {type, 0, load<double>(address)};
+  if (type == Type::C64) return {type, 0, load<std::complex<float>>(address)};
+  if (type == Type::C128) return {type, 0, load<std::complex<double>>(address)};
+  int64_t bits = 0;
+  std::memcpy(&bits, address, bytes_of(type));
+  return Scalar::wrapped(type, bits);
+}
+
+void store_scalar(const Scalar& value, std::byte* address) {
+  const Type type = value.type;
+  if (type == Type::F32) return store(address, static_cast<float>(value.number.real()));
+  if (type == Type::F64) return store(address, value.number.real());
+  if (type == Type::C64) return store(address, std::complex<float>(value.number));
+  if (type == Type::C128) return store(address, value.number);
+  std::memcpy(address, &value.integer, bytes_of(type));
 }
 
 }  // namespace systole

@@ -11,7 +11,7 @@ Value* times(Builder& builder, int64_t factor, Value* value) {
 Value* divided_down(Builder& builder, Value* value, int64_t divisor) {
   if (llvm::isPowerOf2_64(divisor)) return builder.CreateAShr(value, llvm::Log2_64(divisor));
   // For negative x, ⌊x / d⌋ = ~(~x / d).
-  Value* sign = builder.CreateAShr(value, 63);
+  Value* sign = builder.CreateAShr(value, value->getType()->getScalarSizeInBits() - 1);
   Value* magnitude = builder.CreateXor(value, sign);
   return builder.CreateXor(builder.CreateUDiv(magnitude, llvm::ConstantInt::get(value->getType(), divisor)), sign);
 }
@@ -33,7 +33,7 @@ Value* lower(Builder& builder, const Affine& value, Coordinates& coordinates) {
     Value* numerator = lower(builder, quotient.numerator, coordinates);
     terms.push_back(times(builder, quotient.coefficient, divided_down(builder, numerator, quotient.divisor)));
   }
-  if (value.constant != 0 || terms.empty()) terms.push_back(builder.getInt64(value.constant));
+  if (value.constant != 0 || terms.empty()) terms.push_back(builder.getIntN(coordinates.bits(), value.constant));
 
   // The scalars are summed before any is broadcast.
   llvm::sort(terms, [](const Value* a, const Value* b) { return lanes_of(a) < lanes_of(b); });

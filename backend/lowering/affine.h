@@ -12,6 +12,8 @@ class Coordinates {
   virtual ~Coordinates() = default;
   virtual Value* param(ParamId id) = 0;
   virtual Value* index(IndexId id) = 0;
+  /// Narrower integers give more lanes. They must hold each numerator, divisor and result.
+  virtual int bits() const { return 64; }
 };
 
 /// An i64, and a bool. They are scalars unless they use an index that has lanes.

@@ -21,6 +21,7 @@ using Carrier = std::function<std::vector<Message>(size_t stage, std::vector<Mes
 
 struct SimulatorOptions {
   std::function<void(const Frame&)> observer;  ///< Is shown every cycle, which makes the run far slower.
+  bool names = true;                           ///< Whether the observer needs Content::name and Content::formula.
   /// Is told many times a second how many cycles are done, of all the stages together.
   std::function<void(int64_t done, int64_t total)> progress;
   Carrier carrier;
@@ -44,6 +45,9 @@ SimulationResult simulate(const Design& design, const Tensors& inputs, const Sim
 
 /// The same run with no data and no outputs: the observer sees only names.
 SimulationResult simulate_symbolically(const Design& design, const SimulatorOptions& options = {});
+
+/// Throws an Error with a hint if the PEs, times their signals, times the cycles, are more than the limit.
+void require_trace_within(const Design& design, int64_t limit);
 
 /// Every cycle of a run, which is symbolic if `inputs` is null. Throws an Error with a hint if the frames would hold
 /// more than limits::kept_trace signals.

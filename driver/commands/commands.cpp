@@ -15,6 +15,7 @@ const std::vector<Command>& commands() {
       repl_command(),
       map_command(),
       explore_command(),
+      sim_command(),
       help_command(),
       // clang-format on
   };

@@ -15,6 +15,7 @@ Command net_route_command();
 Command repl_command();
 Command map_command();
 Command explore_command();
+Command sim_command();
 Command help_command();
 
 }  // namespace systole

@@ -1,0 +1,19 @@
+systole_library(simulator
+  carry.cpp
+  control.cpp
+  datapath.cpp
+  edge.cpp
+  emitter.cpp
+  floorplan.cpp
+  formula.cpp
+  interval.cpp
+  lookahead.cpp
+  machine.cpp
+  probe.cpp
+  routines.cpp
+  simulator.cpp
+  state.cpp
+  USES systole_canvas systole_jit systole_mapping
+  PRECOMPILE <llvm/IR/IRBuilder.h>)
+
+add_subdirectory(trace)

@@ -1,0 +1,131 @@
+#include "backend/simulator/datapath.h"
+
+#include "backend/lowering/expression.h"
+
+namespace systole::simulator {
+namespace {
+
+/// One block of sites in one cycle. The lanes of PEs in which a signal is empty hold anything.
+class Datapath final : public lowering::Leaves {
+ public:
+  explicit Datapath(Emitter& emitter)
+      : emitter_(emitter),
+        builder_(emitter.builder),
+        plan_(emitter.plan),
+        array_(emitter.array),
+        lanes_(plan_.value_lanes),
+        odometer_(emitter, emitter.first_site(), lanes_, 0, Type::I64),
+        values_(array_.signals.size()) {}
+
+  void emit() {
+    for (const bool registers : {true, false})
+      for (SignalId id = 0; id < std::ssize(array_.signals); ++id)
+        if (array_.signals[id].is_register() == registers) emit_signal(id);
+  }
+
+ private:
+  void emit_signal(SignalId id) {
+    const Signal& signal = array_.signals[id];
+    const SignalPlanes& planes = plan_.signals[id];
+    const auto work_out = [&] {
+      Value* value = signal.is_register() ? receive(id) : compute(id);
+      if (planes.keeps_values)
+        lowering::store(builder_, signal.type, value, block_of(emitter_.address(planes.history.values), signal.type));
+      return value;
+    };
+    values_[id] = emitter_.if_any(emitter_.load_mask(emitter_.address(planes.history.full)), work_out, zeros(id));
+  }
+
+  Value* receive(SignalId id) {
+    const Type type = array_.signals[id].type;
+    Value* value = nullptr;
+    for (size_t at = 0; at < array_.links.size(); ++at) {
+      if (array_.links[at].to != id) continue;
+      const LinkPlanes& link = plan_.links[at];
+      Value* sent = load(emitter_.address(link.source.values, link.delay), type, link.distance);
+      value = value ? blend(emitter_.load_mask(link.arrivals), sent, value) : sent;
+    }
+
+    Value* fed = nullptr;
+    for (size_t at = 0; at < array_.feeds.size(); ++at) {
+      if (array_.feeds[at].signal != id) continue;
+      Value* mask = emitter_.load_mask(plan_.feeds[at].mask);
+      fed = fed ? builder_.CreateOr(fed, mask) : mask;
+    }
+    if (!fed) return value ? value : zeros(id);
+    const auto from_feeds = [&] { return load(emitter_.address(plan_.signals[id].fed), type); };
+    return value ? emitter_.if_any(fed, [&] { return blend(fed, from_feeds(), value); }, value) : from_feeds();
+  }
+
+  /// The masks of the cases don't overlap, so they may be laid over one another in any order.
+  Value* compute(SignalId id) {
+    const std::vector<Case>& cases = array_.signals[id].cases;
+    Value* value = nullptr;
+    for (size_t at = cases.size(); at-- > 0;) {
+      const Expr& expr = *cases[at].value;
+      Value* mask = emitter_.load_mask(plan_.signals[id].cases[at]);
+      const auto lay_over = [&] { return value ? blend(mask, evaluate(expr, mask), value) : evaluate(expr, mask); };
+      const bool needs_no_branch = expr.operands.empty() || cases.size() == 1;
+      value = needs_no_branch ? lay_over() : emitter_.if_any(mask, lay_over, value ? value : zeros(id));
+    }
+    return value;
+  }
+
+  Value* evaluate(const Expr& expr, Value* mask) {
+    const lowering::Arithmetic arithmetic{builder_, emitter_.workshop.target, true};
+    return lower(arithmetic, plan_.design.memory, expr, *this, {.lanes = lanes_, .reads_are_safe = true}, lanes(mask));
+  }
+
+  Value* zeros(SignalId id) {
+    return lowering::constant(builder_.getContext(), Scalar::zero(array_.signals[id].type), lanes_);
+  }
+
+  Value* lanes(Value* mask) {
+    return builder_.CreateBitCast(mask, lowering::register_type(builder_.getContext(), Type::Bool, lanes_));
+  }
+
+  Value* blend(Value* mask, Value* chosen, Value* other) {
+    return lowering::select(builder_, lanes(mask), chosen, other);
+  }
+
+  Value* block_of(Value* plane, Type type) {
+    return lowering::element_address(builder_, type, plane, emitter_.first_site());
+  }
+
+  Value* load(Value* plane, Type type, int64_t distance = 0) {
+    Value* shifted = lowering::element_address(builder_, type, plane, builder_.getInt64(-distance));
+    return lowering::load(builder_, type, block_of(shifted, type), lanes_);
+  }
+
+  Value* param(ParamId id) override { return odometer_.param(id); }
+  Value* index(IndexId id) override { return odometer_.index(id); }
+  Value* read(const Expr& read, Value*) override { return values_[read.variable]; }
+  Value* test(const Expr& test) override { return lanes(emitter_.holds(test.guard)); }
+  Value* table(VariableId variable) override { return emitter_.address_of(variable); }
+
+  void lookup_failed(const Expr& lookup, Value* mask, llvm::ArrayRef<Value*> subscripts) override {
+    const auto keep_subscripts = [&] {
+      for (size_t at = 0; at < subscripts.size(); ++at)
+        lowering::store(builder_, Type::I64, lowering::broadcast(builder_, subscripts[at], lanes_),
+                        emitter_.address(plan_.fault_subscripts + at * Report::most_lanes * sizeof(int64_t)));
+    };
+    emitter_.fail_if(builder_.CreateBitCast(mask, emitter_.mask_type()), emitter_.first_site(),
+                     {.table = lookup.variable}, keep_subscripts);
+  }
+
+  Emitter& emitter_;
+  llvm::IRBuilder<>& builder_;
+  const Floorplan& plan_;
+  const Array& array_;
+  int lanes_;
+  Odometer odometer_;
+  std::vector<Value*> values_;
+};
+
+}  // namespace
+
+void emit_datapath(Emitter& emitter) {
+  emitter.for_each_block(emitter.plan.value_lanes, [&] { Datapath(emitter).emit(); });
+}
+
+}  // namespace systole::simulator

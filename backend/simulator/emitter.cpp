@@ -1,0 +1,174 @@
+#include "backend/simulator/emitter.h"
+
+#include <llvm/IR/MDBuilder.h>
+#include <llvm/IR/Module.h>
+
+#include "mapping/inspect.h"
+
+namespace systole::simulator {
+namespace {
+
+/// The cycle, as the only index.
+class Clock final : public lowering::Coordinates {
+ public:
+  explicit Clock(Value* cycle) : cycle_(cycle) {}
+  Value* param(ParamId) override { throw Bug("an array has no params"); }
+  Value* index(IndexId) override { return cycle_; }
+
+ private:
+  Value* cycle_;
+};
+
+/// What a counter has counted in the last PE to start.
+Value* count_of_last(Emitter& emitter, size_t counter, int64_t lead) {
+  const Array& array = emitter.array;
+  const Affine time = Affine::index(0) + lead - array.start - emitter.plan.last_skew;
+  const Affine count = floor_div(time, stride_of(array, counter));
+  Clock clock(emitter.cycle());
+  return lower(emitter.builder, counter == 0 ? count : floor_mod(count, array.counters[counter].extent), clock);
+}
+
+}  // namespace
+
+Emitter::Emitter(const Workshop& workshop, const std::string& name)
+    : workshop(workshop), plan(workshop.plan), array(plan.array), builder(workshop.module.getContext()) {
+  llvm::Type* number = builder.getInt64Ty();
+  auto* type = llvm::FunctionType::get(builder.getInt32Ty(), {builder.getPtrTy(), number, number, number}, false);
+  function_ = llvm::Function::Create(type, llvm::Function::ExternalLinkage, name, workshop.module);
+  function_->setDoesNotThrow();
+  set_target(*function_, workshop.target);
+  builder.SetInsertPoint(new_block());
+}
+
+void Emitter::finish() { builder.CreateRet(builder.getInt32(0)); }
+
+llvm::BasicBlock* Emitter::new_block() { return llvm::BasicBlock::Create(builder.getContext(), "", function_); }
+
+Value* Emitter::address(Offset offset) { return builder.CreatePtrAdd(function_->getArg(0), builder.getInt64(offset)); }
+
+Value* Emitter::address(const Ring& ring, int64_t age) {
+  Value* slot =
+      builder.CreateURem(builder.CreateAdd(cycle(), builder.getInt64(ring.depth - age)), builder.getInt64(ring.depth));
+  return builder.CreatePtrAdd(address(ring.offset), builder.CreateMul(slot, builder.getInt64(ring.stride)));
+}
+
+Value* Emitter::address_of(VariableId variable) {
+  const auto start = reinterpret_cast<uintptr_t>(workshop.memory->at(variable).data());
+  return builder.CreateIntToPtr(builder.getInt64(start), builder.getPtrTy());
+}
+
+Value* Emitter::load_number(Offset offset) { return builder.CreateLoad(builder.getInt64Ty(), address(offset)); }
+
+void Emitter::store_number(Offset offset, Value* number) { builder.CreateStore(number, address(offset)); }
+
+void Emitter::loop(Value* from, Value* to, int64_t step, llvm::function_ref<void(Value*)> body) {
+  llvm::BasicBlock* before = builder.GetInsertBlock();
+  llvm::BasicBlock* top = new_block();
+  llvm::BasicBlock* after = new_block();
+  builder.CreateCondBr(builder.CreateICmpSLT(from, to), top, after);
+  builder.SetInsertPoint(top);
+  llvm::PHINode* counter = builder.CreatePHI(builder.getInt64Ty(), 2);
+  counter->addIncoming(from, before);
+  body(counter);
+  Value* next = builder.CreateNSWAdd(counter, builder.getInt64(step));
+  counter->addIncoming(next, builder.GetInsertBlock());
+  builder.CreateCondBr(builder.CreateICmpSLT(next, to), top, after);
+  builder.SetInsertPoint(after);
+}
+
+Value* Emitter::if_any(Value* mask, llvm::function_ref<Value*()> body, Value* otherwise) {
+  llvm::BasicBlock* before = builder.GetInsertBlock();
+  llvm::BasicBlock* inside = new_block();
+  llvm::BasicBlock* after = new_block();
+  builder.CreateCondBr(any(mask), inside, after);
+  builder.SetInsertPoint(inside);
+  Value* given = body();
+  inside = builder.GetInsertBlock();
+  builder.CreateBr(after);
+  builder.SetInsertPoint(after);
+  llvm::PHINode* result = builder.CreatePHI(given->getType(), 2);
+  result->addIncoming(given, inside);
+  result->addIncoming(otherwise, before);
+  return result;
+}
+
+void Emitter::for_each_block(int sites, llvm::function_ref<void()> body) {
+  mask_type_ = builder.getIntNTy(std::min(sites, 64));
+  if (sites > 64) mask_type_ = llvm::FixedVectorType::get(mask_type_, sites / 64);
+  Value* from = builder.CreateLShr(function_->getArg(2), 3);
+  Value* to = builder.CreateLShr(builder.CreateAdd(function_->getArg(3), builder.getInt64(7)), 3);
+  loop(from, to, sites / 8, [&](Value* byte) {
+    first_byte_ = byte;
+    first_site_ = builder.CreateShl(byte, 3, "", true, true);
+    body();
+  });
+}
+
+Value* Emitter::load_mask(Value* plane) {
+  return builder.CreateAlignedLoad(mask_type_, builder.CreatePtrAdd(plane, first_byte_), llvm::Align(1));
+}
+
+void Emitter::store_mask(Value* plane, Value* mask) {
+  builder.CreateAlignedStore(mask, builder.CreatePtrAdd(plane, first_byte_), llvm::Align(1));
+}
+
+Value* Emitter::any(Value* mask) { return lowering::any_lane(builder, builder.CreateIsNotNull(mask)); }
+
+Value* Emitter::holds(const Guard& guard, int64_t lead) {
+  if (guard.kind == Guard::Kind::NonNegative || guard.kind == Guard::Kind::Zero) {
+    bool negated = false;
+    const Comparison* comparison = plan.find({guard, lead}, negated);
+    ensure(comparison != nullptr, "every comparison has a mask");
+    Value* mask = load_mask(comparison->mask);
+    return negated ? builder.CreateNot(mask) : mask;
+  }
+  const bool all = guard.kind == Guard::Kind::All;
+  Value* mask = all ? llvm::Constant::getAllOnesValue(mask_type_) : llvm::Constant::getNullValue(mask_type_);
+  for (const Guard& operand : guard.operands)
+    mask = builder.CreateBinOp(all ? llvm::Instruction::And : llvm::Instruction::Or, holds(operand, lead), mask);
+  return mask;
+}
+
+void Emitter::fail_if(Value* mask, Value* site, Fault fault, llvm::function_ref<void()> explain) {
+  llvm::BasicBlock* failed = new_block();
+  llvm::BasicBlock* sound = new_block();
+  builder.CreateCondBr(any(mask), failed, sound, llvm::MDBuilder(builder.getContext()).createUnlikelyBranchWeights());
+  builder.SetInsertPoint(failed);
+  if (explain) explain();
+  store_number(plan.report + offsetof(Report, fault_site), site);
+  builder.CreateAlignedStore(mask, address(plan.report + offsetof(Report, fault_mask)), llvm::Align(1));
+  workshop.faults.push_back(std::move(fault));
+  builder.CreateRet(builder.getInt32(workshop.faults.size()));
+  builder.SetInsertPoint(sound);
+}
+
+Odometer::Odometer(Emitter& emitter, Value* site, int lanes, int64_t lead, Type type) : bits_(bits_of(type)) {
+  llvm::IRBuilder<>& builder = emitter.builder;
+  const Array& array = emitter.array;
+  const Type narrow = emitter.plan.counter_type;
+  for (const Offset plane : emitter.plan.coordinates) {
+    Value* address = lowering::element_address(builder, narrow, emitter.address(plane), site);
+    coordinates_.push_back(lowering::load(builder, narrow, address, lanes));
+  }
+
+  // Each PE adds its head start to the count of the last PE, digit by digit.
+  llvm::Type* digits = coordinates_.front()->getType();
+  const auto number = [&](int64_t value) { return llvm::ConstantInt::getSigned(digits, value); };
+  Value* carry = number(0);
+  for (size_t at = array.counters.size(); at-- > 0;) {
+    const Counter& counter = array.counters[at];
+    Value*& digit = coordinates_[array.axes.size() + at];
+    Value* count = builder.CreateTrunc(count_of_last(emitter, at, lead), digits->getScalarType());
+    digit = builder.CreateAdd(builder.CreateAdd(digit, lowering::broadcast(builder, count, lanes)), carry);
+    if (at > 0) {
+      Value* overflows = builder.CreateICmpUGE(digit, number(counter.extent));
+      digit = builder.CreateSelect(overflows, builder.CreateSub(digit, number(counter.extent)), digit);
+      carry = builder.CreateZExt(overflows, digits);
+    }
+    digit = builder.CreateAdd(digit, number(counter.first));
+  }
+  for (Value*& coordinate : coordinates_)
+    coordinate = builder.CreateSExt(coordinate, digits->getWithNewBitWidth(bits_));
+}
+
+}  // namespace systole::simulator

@@ -1,0 +1,86 @@
+// What the generated functions of an array have in common: loops over sites, planes, guards and faults.
+#pragma once
+
+#include <llvm/ADT/STLFunctionalExtras.h>
+
+#include "backend/lowering/affine.h"
+#include "backend/simulator/routines.h"
+
+namespace systole::simulator {
+
+using lowering::Value;
+
+/// Everything that the routines of one array are made from and put into.
+struct Workshop {
+  llvm::Module& module;
+  const Target& target;
+  const Floorplan& plan;
+  std::vector<Tensor>* memory;
+  std::vector<Fault>& faults;
+};
+
+/// Writes one Routine.
+class Emitter {
+ public:
+  Emitter(const Workshop& workshop, const std::string& name);
+  void finish();
+
+  const Workshop& workshop;
+  const Floorplan& plan;
+  const Array& array;
+  llvm::IRBuilder<> builder;
+
+  Value* cycle() const { return function_->getArg(1); }
+  Value* address(Offset offset);
+  /// The ring's plane of `age` cycles ago.
+  Value* address(const Ring& ring, int64_t age = 0);
+  Value* address_of(VariableId variable);
+  /// An int64_t of the state.
+  Value* load_number(Offset offset);
+  void store_number(Offset offset, Value* number);
+
+  /// For from, from + step, … below `to`.
+  void loop(Value* from, Value* to, int64_t step, llvm::function_ref<void(Value*)> body);
+  /// What the body gives, run only if some bit of the mask is set; or else `otherwise`.
+  Value* if_any(Value* mask, llvm::function_ref<Value*()> body, Value* otherwise);
+
+  /// For each block of that many sites. Within the body, a mask is an integer with a bit for each of them; past 64 it
+  /// is a vector of words.
+  void for_each_block(int sites, llvm::function_ref<void()> body);
+  Value* first_site() const { return first_site_; }
+  llvm::Type* mask_type() const { return mask_type_; }
+  Value* load_mask(Value* plane);
+  Value* load_mask(Offset plane) { return load_mask(address(plane)); }
+  void store_mask(Value* plane, Value* mask);
+  void store_mask(Offset plane, Value* mask) { store_mask(address(plane), mask); }
+  Value* any(Value* mask);
+  /// The mask of one of Floorplan::conditions.
+  Value* holds(const Guard& guard, int64_t lead = 0);
+
+  /// Ends the routine if a bit of the mask, which counts from `site`, is set. `explain` runs first.
+  void fail_if(Value* mask, Value* site, Fault fault, llvm::function_ref<void()> explain = {});
+
+  llvm::BasicBlock* new_block();
+
+ private:
+  llvm::Function* function_;
+  llvm::Type* mask_type_ = nullptr;
+  Value* first_byte_ = nullptr;
+  Value* first_site_ = nullptr;
+};
+
+/// The coordinates of `lanes` PEs from `site` on, as they will be `lead` cycles from now, in integers of that type.
+class Odometer final : public lowering::Coordinates {
+ public:
+  Odometer(Emitter& emitter, Value* site, int lanes, int64_t lead, Type type);
+
+  Value* param(ParamId) override { throw Bug("an array has no params"); }
+  Value* index(IndexId id) override { return coordinates_[id]; }
+  int bits() const override { return bits_; }
+
+ private:
+  std::vector<Value*> coordinates_;
+  int bits_;
+};
+
+}  // namespace systole::simulator

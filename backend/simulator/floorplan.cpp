@@ -1,0 +1,275 @@
+#include "backend/simulator/floorplan.h"
+
+#include <fmt/format.h>
+#include <llvm/Support/MathExtras.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "backend/lowering/expression.h"
+#include "frontend/traverse.h"
+#include "runtime/limits.h"
+#include "runtime/memory.h"
+
+namespace systole::simulator {
+namespace {
+
+constexpr int cache_line = 64;
+constexpr int fewest_lanes = 8;  ///< A byte of a mask.
+
+std::vector<Site> sites_in(const Case& choice, Expr::Kind kind) { return sites_of({.value = choice.value}, kind); }
+
+bool moves(const Link& link) {
+  return std::ranges::any_of(link.direction, [](int64_t step) { return step != 0; });
+}
+
+/// The bytes of the widest value that a PE holds or computes.
+int widest_value(const Array& array) {
+  int widest = 1;
+  for (const Signal& signal : array.signals) {
+    widest = std::max(widest, bytes_of(signal.type));
+    for (const Case& choice : signal.cases)
+      any_node(*lowering::narrow_comparisons(choice.value), [&](const Expr& node) {
+        widest = std::max(widest, bytes_of(node.type));
+        return false;
+      });
+  }
+  return widest;
+}
+
+/// Holds every number that comes up while the value is worked out, except for sums that may wrap on the way.
+void include_parts(const Affine& value, const Bounds& bounds, Interval& all) {
+  const Interval range = range_of(value, bounds);
+  all = {std::min(all.low, range.low), std::max(all.high, range.high)};
+  for (const Affine::Quotient& quotient : value.quotients) {
+    all.high = std::max(all.high, quotient.divisor);
+    include_parts(quotient.numerator, bounds, all);
+  }
+}
+
+class Planner {
+ public:
+  Planner(Floorplan& plan, const Target& target, FloorplanOptions options)
+      : plan_(plan), array_(plan.array), target_(target), options_(options) {}
+
+  void plan() {
+    count_sites();
+    for (const Link& link : array_.links) plan_.links.push_back(route(link));
+    list_conditions();
+    choose_counter_type();
+    choose_lanes();
+    // The first PEs read a little before a plane and the last ones a little after it, though they use nothing there.
+    const double margin = (array_.axes.back().extent + 2.0 * cache_line) * bytes_of(Type::C128);
+    reserve(margin);
+    place_control();
+    place_signals();
+    place_links();
+    for (const Port& feed : array_.feeds) plan_.feeds.push_back(place_port(feed));
+    for (const Port& drain : array_.drains) plan_.drains.push_back(place_port(drain));
+    reserve(margin);
+    require_room(plan_.bytes);
+  }
+
+ private:
+  void require_room(double bytes) const {
+    try {
+      require_memory(bytes, "the registers of this array");
+    } catch (Error& error) {
+      throw std::move(error).help("fold it onto fewer PEs with --array");
+    }
+  }
+
+  void count_sites() {
+    double sites = 1;
+    for (const Axis& axis : array_.axes) sites *= axis.extent;
+    require_room(sites);
+    plan_.sites = sites;
+  }
+
+  LinkPlanes route(const Link& link) const {
+    // What takes as long as the run never arrives.
+    LinkPlanes planes{.delay = std::min(link.delay, std::max<int64_t>(array_.figures.cycles(), 1)), .open = link.when};
+    planes.is_carried = options_.carries_links && moves(link);
+    if (planes.is_carried) return planes;
+    for (size_t at = 0; at < array_.axes.size(); ++at) {
+      const Axis& axis = array_.axes[at];
+      const Range range{Affine::number(axis.first), Affine::number(axis.first) + (axis.extent - 1)};
+      if (link.direction[at] != 0) planes.open = planes.open && range.contains(Affine::index(at) - link.direction[at]);
+      planes.distance = planes.distance * axis.extent + link.direction[at];
+    }
+    return planes;
+  }
+
+  void list_conditions() {
+    add_condition(array_.shape);
+    add_condition(array_.busy);
+    for (const auto* ports : {&array_.feeds, &array_.drains})
+      for (const Port& port : *ports) add_condition(port.guard, port.lead);
+    for (const LinkPlanes& link : plan_.links) add_condition(link.open);
+    for (const Signal& signal : array_.signals) {
+      for (const Case& choice : signal.cases) {
+        add_condition(choice.guard);
+        for (const Site& test : sites_in(choice, Expr::Kind::Test)) add_condition(test.expr->guard);
+        for (const auto& [operand, is_read] : operands_of(choice)) add_condition(is_read);
+      }
+    }
+  }
+
+  void add_condition(const Guard& guard, int64_t lead = 0) {
+    const Condition condition{guard, lead};
+    if (std::ranges::count(plan_.conditions, condition) > 0) return;
+    plan_.conditions.push_back(condition);
+    add_comparisons(guard, lead);
+  }
+
+  void add_comparisons(const Guard& guard, int64_t lead) {
+    for (const Guard& operand : guard.operands) add_comparisons(operand, lead);
+    bool negated = false;
+    if (guard.kind == Guard::Kind::All || guard.kind == Guard::Kind::Any || plan_.find({guard, lead}, negated)) return;
+    bool is_fixed = true;
+    for (size_t counter = 0; counter < array_.counters.size(); ++counter)
+      is_fixed &= !guard.uses(array_.axes.size() + counter);
+    plan_.comparisons.push_back({{guard, lead}, is_fixed});
+  }
+
+  /// The narrowest type that holds every coordinate and every value compared.
+  void choose_counter_type() {
+    Interval all;
+    for (const Counter& counter : array_.counters) all.high = std::max(all.high, counter.extent);
+    const auto during_run = [&](int64_t lead) {
+      return readings_of(array_, box_of(array_), {0, array_.figures.cycles()}, lead).coordinates;
+    };
+    for (const Condition& condition : plan_.conditions) {
+      const Bounds bounds = during_run(condition.lead);
+      for (size_t coordinate = 0; coordinate < bounds.size(); ++coordinate)
+        include_parts(Affine::index(coordinate), bounds, all);
+    }
+    for (const Comparison& comparison : plan_.comparisons)
+      include_parts(comparison.condition.guard.value, during_run(comparison.condition.lead), all);
+    const auto fits = [&](int bits) { return llvm::isIntN(bits, all.low) && llvm::isIntN(bits, all.high); };
+    plan_.counter_type = fits(16) ? Type::I16 : fits(32) ? Type::I32 : Type::I64;
+    plan_.last_skew = range_of(skew_of(array_), box_of(array_)).high;
+  }
+
+  /// A few vector registers at a time spread the cost of the loop and of its masks.
+  void choose_lanes() {
+    const int64_t most = std::clamp<int64_t>(std::bit_ceil<uint64_t>(plan_.sites), fewest_lanes, Report::most_lanes);
+    const auto lanes_for = [&](int registers, int bytes) {
+      return std::clamp<int64_t>(registers * target_.vector_bytes / bytes, fewest_lanes, most);
+    };
+    const int widest = widest_value(array_);
+    plan_.value_lanes = lanes_for(widest <= 4 ? 4 : 2, widest);
+    plan_.comparison_lanes = lanes_for(2, bytes_of(plan_.counter_type));
+    plan_.mask_words = std::min<int64_t>(std::bit_ceil(llvm::divideCeil(plan_.sites, 64)), target_.vector_bytes / 8);
+    plan_.padded_sites = llvm::alignTo(plan_.sites, std::max(plan_.value_lanes, plan_.comparison_lanes));
+  }
+
+  Offset reserve(double bytes) {
+    constexpr double surely_too_much = 0x1p50;
+    if (plan_.bytes + bytes > surely_too_much) require_room(plan_.bytes + bytes);
+    return std::exchange(plan_.bytes, llvm::alignTo(plan_.bytes + static_cast<int64_t>(bytes), cache_line));
+  }
+
+  int64_t mask_bytes() const { return llvm::alignTo(plan_.sites, 64 * plan_.mask_words) / 8; }
+  Offset new_mask() { return reserve(mask_bytes()); }
+  Offset new_plane(Type type) { return reserve(plan_.padded_sites * bytes_of(type)); }
+  Ring new_ring(int64_t depth, int64_t stride) { return {reserve(static_cast<double>(depth) * stride), depth, stride}; }
+
+  History new_history(Type type, int64_t depth, bool keeps_values) {
+    const Ring values = keeps_values ? new_ring(depth, plan_.padded_sites * bytes_of(type)) : Ring{};
+    return {values, new_ring(depth, mask_bytes())};
+  }
+
+  void place_control() {
+    plan_.report = reserve(sizeof(Report));
+    size_t rank = 0;
+    for (const Variable& variable : plan_.design.memory.variables) rank = std::max(rank, variable.box.size());
+    plan_.fault_subscripts = reserve(rank * Report::most_lanes * sizeof(int64_t));
+    for (size_t coordinate = 0; coordinate < array_.axes.size() + array_.counters.size(); ++coordinate)
+      plan_.coordinates.push_back(new_plane(plan_.counter_type));
+    for (Comparison& comparison : plan_.comparisons) comparison.mask = new_mask();
+    for (Offset* mask : {&plan_.in_box, &plan_.present, &plan_.busy}) *mask = new_mask();
+  }
+
+  void place_signals() {
+    for (SignalId id = 0; id < std::ssize(array_.signals); ++id) {
+      const Signal& signal = array_.signals[id];
+      int64_t depth = 1;
+      for (size_t link = 0; link < array_.links.size(); ++link)
+        if (array_.links[link].from == id) depth = std::max(depth, plan_.links[link].delay + 1);
+      SignalPlanes& planes = plan_.signals.emplace_back();
+      planes.keeps_values =
+          options_.keeps_all_values || depth > 1 || std::ranges::count(array_.drains, id, &Port::signal) > 0;
+      planes.history = new_history(signal.type, depth, planes.keeps_values);
+      if (std::ranges::count(array_.feeds, id, &Port::signal) > 0) planes.fed = new_plane(signal.type);
+      std::generate_n(std::back_inserter(planes.cases), signal.cases.size(), [&] { return new_mask(); });
+    }
+  }
+
+  void place_links() {
+    for (size_t id = 0; id < array_.links.size(); ++id) {
+      const SignalId from = array_.links[id].from;
+      LinkPlanes& link = plan_.links[id];
+      link.source =
+          link.is_carried ? new_history(array_.signals[from].type, link.delay + 1, true) : plan_.signals[from].history;
+      link.arrivals = new_mask();
+    }
+  }
+
+  PortPlanes place_port(const Port& port) {
+    const Variable& memory = plan_.design.memory.variables[port.memory];
+    const Shape shape = memory.shape(plan_.design.sizes);
+    PortPlanes planes{new_mask(), reserve(sizeof(int64_t)), reserve(plan_.sites * sizeof(Word))};
+    for (size_t dimension = 0; dimension < shape.size(); ++dimension)
+      planes.position = shape[dimension] * planes.position + port.element[dimension] - memory.box[dimension].first;
+    planes.slope = planes.position.coefficient(innermost_counter(array_));
+    return planes;
+  }
+
+  Floorplan& plan_;
+  const Array& array_;
+  const Target& target_;
+  FloorplanOptions options_;
+};
+
+}  // namespace
+
+Floorplan::Floorplan(const Design& design, const Array& array, const Target& target, FloorplanOptions options)
+    : design(design), array(array) {
+  Planner(*this, target, options).plan();
+}
+
+Vector Floorplan::position_of(int64_t site) const {
+  Vector position(array.axes.size());
+  for (size_t axis = position.size(); axis-- > 0; site /= array.axes[axis].extent)
+    position[axis] = array.axes[axis].first + site % array.axes[axis].extent;
+  return position;
+}
+
+int64_t Floorplan::site_of(const Vector& position) const {
+  int64_t site = 0;
+  for (size_t axis = 0; axis < position.size(); ++axis)
+    site = site * array.axes[axis].extent + (position[axis] - array.axes[axis].first);
+  return site;
+}
+
+const Comparison* Floorplan::find(const Condition& comparison, bool& negated) const {
+  const Guard opposite = !comparison.guard;
+  for (const Comparison& known : comparisons) {
+    if (!known.is_fixed && known.condition.lead != comparison.lead) continue;
+    negated = known.condition.guard == opposite;
+    if (negated || known.condition.guard == comparison.guard) return &known;
+  }
+  return nullptr;
+}
+
+std::vector<std::pair<SignalId, Guard>> operands_of(const Case& choice) {
+  std::vector<std::pair<SignalId, Guard>> operands;
+  for (const Site& read : sites_in(choice, Expr::Kind::Read)) {
+    const std::pair operand{read.expr->variable, read.domain};
+    if (std::ranges::count(operands, operand) == 0) operands.push_back(operand);
+  }
+  return operands;
+}
+
+}  // namespace systole::simulator

@@ -1,0 +1,110 @@
+#include "backend/simulator/lookahead.h"
+
+#include <algorithm>
+
+namespace systole::simulator {
+namespace {
+
+/// What is known of a guard during a span. A `Steady` one keeps its value in each PE, but may differ between them.
+enum class Course { Fails, Holds, Steady, Changes };
+
+class Outlook {
+ public:
+  Outlook(const Array& array, Readings readings) : array_(array), readings_(std::move(readings)) {}
+
+  Course course_of(const Guard& guard) const {
+    if (guard.kind == Guard::Kind::NonNegative || guard.kind == Guard::Kind::Zero) return compare(guard);
+    const bool all = guard.kind == Guard::Kind::All;
+    const Course deciding = all ? Course::Fails : Course::Holds;
+    Course course = all ? Course::Holds : Course::Fails;
+    for (const Guard& operand : guard.operands) {
+      const Course next = course_of(operand);
+      if (next == deciding) return deciding;
+      course = std::max(course, next);
+    }
+    return course;
+  }
+
+  /// Whether the value grows by its coefficient of the innermost counter in every cycle.
+  bool is_linear(const Affine& value) const {
+    return is_steady(value, readings_.innermost_wraps ? -1 : innermost_counter(array_));
+  }
+
+ private:
+  Course compare(const Guard& guard) const {
+    const Interval range = range_of(guard.value, readings_.coordinates);
+    if (range.high < 0) return Course::Fails;
+    if (guard.kind == Guard::Kind::NonNegative && range.low >= 0) return Course::Holds;
+    if (range.low > 0) return Course::Fails;
+    return is_steady(guard.value) ? Course::Steady : Course::Changes;
+  }
+
+  bool is_steady(const Affine& value, IndexId ignored = -1) const {
+    const auto counts = [&](const auto& term) {
+      const IndexId coordinate = term.first;
+      return coordinate >= std::ssize(array_.axes) && coordinate != ignored &&
+             !readings_.coordinates[coordinate].is_point();
+    };
+    const auto changes = [&](const Affine::Quotient& quotient) {
+      const Interval range = range_of(quotient.numerator, readings_.coordinates);
+      return !is_steady(quotient.numerator) &&
+             floor_div(range.low, quotient.divisor) != floor_div(range.high, quotient.divisor);
+    };
+    return std::ranges::none_of(value.indices, counts) && std::ranges::none_of(value.quotients, changes);
+  }
+
+  const Array& array_;
+  Readings readings_;
+};
+
+/// A box around the sites first..last-1.
+Bounds positions_of(const Floorplan& plan, int64_t first, int64_t last) {
+  const Vector low = plan.position_of(first);
+  const Vector high = plan.position_of(last - 1);
+  Bounds box = box_of(plan.array);
+  for (size_t axis = 0; axis < box.size(); ++axis) {
+    box[axis] = {low[axis], high[axis]};
+    if (low[axis] != high[axis]) break;
+  }
+  return box;
+}
+
+}  // namespace
+
+Lookahead::Lookahead(const Floorplan& plan, int64_t first, int64_t last)
+    : plan_(plan), first_(first), last_(last), positions_(positions_of(plan, first, last)) {
+  constexpr int64_t pe_cycles_worth_a_look = 1 << 13;
+  shortest_span_ = std::clamp<int64_t>(pe_cycles_worth_a_look / (last - first), 4, 64);
+}
+
+void Lookahead::look_ahead(int64_t cycle) {
+  const int64_t left = plan_.array.figures.cycles() - cycle;
+  int64_t span = 0;
+  for (int64_t longer = shortest_span_; span < left && is_quiet({cycle, cycle + std::min(longer, left) - 1});
+       longer = 4 * std::min(longer, left / 4 + 1))
+    span = std::min(longer, left);
+  quiet_until_ = cycle + span;
+  next_look_ = cycle + std::max(span, shortest_span_);
+}
+
+bool Lookahead::is_quiet(Interval cycles) const {
+  const Array& array = plan_.array;
+  std::map<int64_t, Outlook> by_lead;
+  const auto outlook = [&](int64_t lead) -> const Outlook& {
+    if (!by_lead.contains(lead)) by_lead.try_emplace(lead, array, readings_of(array, positions_, cycles, lead));
+    return by_lead.at(lead);
+  };
+  const auto run_straight = [&](const std::vector<Port>& ports, const std::vector<PortPlanes>& planes) {
+    return std::ranges::equal(ports, planes, [&](const Port& port, const PortPlanes& port_planes) {
+      const Outlook& view = outlook(port.lead);
+      return view.is_linear(port_planes.position) || view.course_of(port.guard) == Course::Fails;
+    });
+  };
+  const auto changes = [&](const Condition& condition) {
+    return outlook(condition.lead).course_of(condition.guard) == Course::Changes;
+  };
+  return run_straight(array.feeds, plan_.feeds) && run_straight(array.drains, plan_.drains) &&
+         std::ranges::none_of(plan_.conditions, changes);
+}
+
+}  // namespace systole::simulator

@@ -1,0 +1,108 @@
+#include "backend/simulator/machine.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <bit>
+
+#include "frontend/print.h"
+#include "runtime/error.h"
+
+namespace systole::simulator {
+namespace {
+
+/// The sites that look ahead together. Parts of a large array are quiet while the work is elsewhere.
+constexpr int64_t region_sites = 4096;
+
+}  // namespace
+
+Machine::Machine(const Floorplan& plan, const Target& target, std::vector<Tensor>* memory)
+    : plan_(plan),
+      state_(plan),
+      routines_(compile_routines(plan, target, memory)),
+      reads_(plan.feeds.size()),
+      writes_(plan.drains.size()) {
+  for (int64_t first = 0; first < plan.sites; first += region_sites)
+    regions_.emplace_back(plan, first, std::min(first + region_sites, plan.sites));
+  for (const LinkPlanes& link : plan.links)
+    settling_ = std::max(settling_, link.is_carried ? std::numeric_limits<int64_t>::max() : link.source.full.depth);
+  run(routines_.compare_positions);
+}
+
+void Machine::step() {
+  const bool guards_may_differ = compare_counters();
+  if (guards_may_differ || unchanged_ < settling_) control();
+  if (guards_may_differ) run(routines_.list_words);
+  if (routines_.move_values) run(routines_.move_values);
+  count();
+  ++cycle_;
+}
+
+bool Machine::compare_counters() {
+  bool compared = false;
+  for (Lookahead& region : regions_) {
+    if (!region.is_due(cycle_)) continue;
+    routines_.compare_counters(state_.data(), cycle_, region.first(), region.last());
+    compared = true;
+  }
+  return compared;
+}
+
+void Machine::control() {
+  auto& report = state_.at<Report>(plan_.report);
+  report.busy = 0;
+  report.changed = 0;
+  run(routines_.control);
+  unchanged_ = report.changed == 0 ? unchanged_ + 1 : 0;
+}
+
+void Machine::count() {
+  if (const int64_t busy = state_.at<Report>(plan_.report).busy; busy > 0) {
+    operations_ += busy;
+    last_busy_ = cycle_;
+    if (first_busy_ < 0) first_busy_ = cycle_;
+  }
+  for (size_t feed = 0; feed < reads_.size(); ++feed) reads_[feed] += state_.at<int64_t>(plan_.feeds[feed].count);
+  for (size_t drain = 0; drain < writes_.size(); ++drain) {
+    const int64_t words = state_.at<int64_t>(plan_.drains[drain].count);
+    writes_[drain] += words;
+    if (words > 0) last_drain_ = cycle_;
+  }
+}
+
+void Machine::add_counts(SimulationResult& result) const {
+  Figures& figures = result.figures;
+  for (int64_t site = 0; site < plan_.sites; ++site) figures.pe_count += state_.bit(plan_.present, site);
+  const int64_t load = std::max<int64_t>(first_busy_, 0);
+  figures.load += load;
+  figures.steps += last_busy_ + 1 - load;
+  figures.drain += std::max<int64_t>(last_drain_ - last_busy_, 0);
+  figures.operations += operations_;
+
+  const auto name = [&](const Port& port) { return plan_.design.memory.variables[port.memory].name; };
+  for (size_t feed = 0; feed < reads_.size(); ++feed) result.reads[name(plan_.array.feeds[feed])] += reads_[feed];
+  for (size_t drain = 0; drain < writes_.size(); ++drain)
+    result.writes[name(plan_.array.drains[drain])] += writes_[drain];
+}
+
+void Machine::run(Routine* routine) {
+  if (const int status = routine(state_.data(), cycle_, 0, plan_.sites)) throw error_for(routines_.faults[status - 1]);
+}
+
+Error Machine::error_for(const Fault& fault) const {
+  const auto& report = state_.at<Report>(plan_.report);
+  const uint64_t* word = std::ranges::find_if(report.fault_mask, [](uint64_t bits) { return bits != 0; });
+  const int64_t lane = 64 * (word - report.fault_mask) + std::countr_zero(*word);
+  std::string place =
+      fmt::format("in PE ({}) at cycle {}", fmt::join(plan_.position_of(report.fault_site + lane), ","), cycle_);
+  if (plan_.design.arrays.size() > 1) place += fmt::format(" of the stage '{}'", plan_.array.variables.front());
+  if (!fault.table) return Error(fmt::format("{}, {}", place, fault.message));
+
+  const Variable& table = plan_.design.memory.variables[*fault.table];
+  Vector subscripts(table.box.size());
+  for (size_t at = 0; at < subscripts.size(); ++at)
+    subscripts[at] = state_.value(plan_.fault_subscripts, Type::I64, at * Report::most_lanes + lane).integer;
+  return Error(fmt::format("{}, {} is outside its table", place, element_name(table.name, subscripts)));
+}
+
+}  // namespace systole::simulator

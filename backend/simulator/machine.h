@@ -1,0 +1,47 @@
+// One array at work: its state, its generated code, and what it has counted.
+#pragma once
+
+#include "backend/simulator/lookahead.h"
+#include "backend/simulator/routines.h"
+#include "backend/simulator/simulator.h"
+#include "backend/simulator/state.h"
+
+namespace systole::simulator {
+
+class Machine {
+ public:
+  /// Compiles the array. `memory` has a tensor for each variable of Design::memory; if it is null, no values move.
+  Machine(const Floorplan& plan, const Target& target, std::vector<Tensor>* memory);
+
+  /// Runs the next cycle. A fault is an Error.
+  void step();
+
+  State& state() { return state_; }
+  /// Adds what has been counted so far.
+  void add_counts(SimulationResult& result) const;
+
+ private:
+  bool compare_counters();
+  void control();
+  void count();
+  void run(Routine* routine);
+  Error error_for(const Fault& fault) const;
+
+  const Floorplan& plan_;
+  State state_;
+  Routines routines_;
+  std::vector<Lookahead> regions_;
+
+  int64_t cycle_ = 0;
+  int64_t settling_ = 0;   ///< After this many cycles in which the links' masks stay the same, so do all masks.
+  int64_t unchanged_ = 0;  ///< For how many they have.
+
+  int64_t operations_ = 0;
+  int64_t first_busy_ = -1;
+  int64_t last_busy_ = -1;
+  int64_t last_drain_ = -1;
+  std::vector<int64_t> reads_;
+  std::vector<int64_t> writes_;
+};
+
+}  // namespace systole::simulator

@@ -1,0 +1,26 @@
+#include "backend/simulator/state.h"
+
+#include "runtime/interrupt.h"
+
+namespace systole::simulator {
+
+State::State(const Floorplan& plan) : bytes_(Type::U8, {plan.bytes}) {
+  const Array& array = plan.array;
+  const Affine head_start = -skew_of(array) + plan.last_skew;
+  for (int64_t site = 0; site < plan.sites; ++site) {
+    check_interrupt();
+    set_bit(plan.in_box, site);
+    Vector coordinates = plan.position_of(site);
+    int64_t cycles = head_start.evaluate({}, coordinates);
+    coordinates.resize(plan.coordinates.size());
+    for (size_t counter = array.counters.size() - 1; counter > 0; --counter) {
+      coordinates[array.axes.size() + counter] = cycles % array.counters[counter].extent;
+      cycles /= array.counters[counter].extent;
+    }
+    coordinates[array.axes.size()] = cycles;
+    for (size_t at = 0; at < coordinates.size(); ++at)
+      set_value(plan.coordinates[at], site, Scalar::wrapped(plan.counter_type, coordinates[at]));
+  }
+}
+
+}  // namespace systole::simulator

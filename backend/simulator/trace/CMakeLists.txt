@@ -1,0 +1,15 @@
+systole_library(trace
+  csv.cpp
+  page.cpp
+  table.cpp
+  vcd.cpp
+  USES systole_picture ${CSV_LIBRARY}
+  LLVM support)
+
+# The player's files become strings in a header.
+foreach(language html css js)
+  file(READ player.${language} player_${language})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS player.${language})
+endforeach()
+configure_file(player.h.in player.h @ONLY)
+target_include_directories(systole_trace SYSTEM PRIVATE ${PROJECT_BINARY_DIR})

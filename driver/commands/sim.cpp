@@ -1,0 +1,166 @@
+// systole sim
+#include <fcntl.h>
+#include <fmt/format.h>
+
+#include "backend/simulator/simulator.h"
+#include "backend/simulator/trace/trace.h"
+#include "driver/commands/commands.h"
+#include "driver/commands/mapping_flags.h"
+#include "driver/progress.h"
+#include "driver/terminal.h"
+#include "mapping/schedule_file.h"
+#include "runtime/data/file.h"
+#include "runtime/limits.h"
+
+namespace systole {
+namespace {
+
+enum class TraceFormat { None, Table, Csv, Vcd, Html };
+
+bool is_symbolic(const Job& job) { return job.arguments().has("--symbolic"); }
+
+std::string ending_of(const std::string& path) {
+  std::string ending = std::filesystem::path(path).extension();
+  std::ranges::transform(ending, ending.begin(), [](unsigned char c) { return std::tolower(c); });
+  return ending;
+}
+
+/// What --trace asks for. A symbolic run has nothing else to show, so it prints its table unasked.
+class Tracer {
+ public:
+  explicit Tracer(Job& job) : job_(job), path_(job.arguments().text("--trace").value_or("-")) {
+    static const std::map<std::string, TraceFormat> formats{{".txt", TraceFormat::Table},
+                                                            {".csv", TraceFormat::Csv},
+                                                            {".vcd", TraceFormat::Vcd},
+                                                            {".html", TraceFormat::Html}};
+    if (!job.arguments().has("--trace") && !is_symbolic(job)) return;
+    const auto known = formats.find(path_ == "-" ? ".txt" : ending_of(path_));
+    if (known == formats.end())
+      throw Error(fmt::format("can't tell the format of the trace '{}'", path_))
+          .help("end the path in .txt, .csv, .vcd or .html, or give - to print a table");
+    format_ = known->second;
+    if (format_ == TraceFormat::Vcd && is_symbolic(job))
+      throw Error("a VCD file holds numbers, and a --symbolic run has none").help("use --random SEED instead");
+  }
+
+  void attach(const Design& design, SimulatorOptions& options) {
+    if (format_ == TraceFormat::None) return;
+    const bool streams = format_ == TraceFormat::Csv || format_ == TraceFormat::Vcd;
+    require_trace_within(design, streams ? limits::written_trace : limits::kept_trace);
+    options.names = format_ != TraceFormat::Vcd;
+    if (streams)
+      options.observer = (format_ == TraceFormat::Csv ? csv_writer : vcd_writer)(design, job_.files().open(path_));
+    else
+      options.observer = [this](const Frame& frame) { frames_.push_back(frame); };
+  }
+
+  void finish(const Design& design) {
+    const int columns = path_ == "-" ? terminal_columns() : std::numeric_limits<int>::max();
+    const std::string title = std::filesystem::path(job_.arguments().text("FILE").value_or("The array")).filename();
+    if (format_ == TraceFormat::Table) job_.write(path_, timing_table(design, frames_, columns));
+    if (format_ == TraceFormat::Html) job_.write(path_, trace_page(design, frames_, title + ", cycle by cycle"));
+  }
+
+ private:
+  Job& job_;
+  std::string path_;
+  TraceFormat format_ = TraceFormat::None;
+  std::vector<Frame> frames_;
+};
+
+Design read_design(Job& job, const std::string& path) {
+  for (const Flag& flag : mapping_flags())
+    if (job.arguments().has(flag.name))
+      throw Error(fmt::format("{} can't change the array of a schedule file", flag.name))
+          .help(fmt::format("give it to 'systole compile --emit schedule', or simulate the source"));
+  Design design = read_schedule({path, data::File(path, O_RDONLY).read()});
+  for (const auto& [name, out] : job.arguments().assignments("--out")) {
+    const std::optional<VariableId> variable = design.memory.find(name);
+    if (variable && design.memory.variables[*variable].role == Variable::Role::Local)
+      throw Error(fmt::format("the schedule file doesn't keep all of '{}'", name)).help("simulate the source instead");
+  }
+  job.adopt(design.memory, design.sizes);
+  job.sizes();
+  return design;
+}
+
+Design design_to_run(Job& job) {
+  const std::string file = job.arguments().text("FILE").value_or("");
+  if (ending_of(file) == ".json") return read_design(job, file);
+  if (!is_symbolic(job)) job.check_data();
+  return design_of(job, is_symbolic(job));
+}
+
+Stats stats_of(const SimulationResult& result, double mapping_seconds) {
+  const Figures& figures = result.figures;
+  return {{"compile_seconds", mapping_seconds + result.compile_seconds},
+          {"run_seconds", result.run_seconds},
+          {"pe_count", figures.pe_count},
+          {"load", figures.load},
+          {"steps", figures.steps},
+          {"drain", figures.drain},
+          {"cycles", figures.cycles()},
+          {"operations", figures.operations},
+          {"utilization", figures.utilization()},
+          {"reads", result.reads},
+          {"writes", result.writes}};
+}
+
+std::string summary_of(const Figures& figures) {
+  return fmt::format("PEs {}, cycles {} (load {}, steps {}, drain {}), operations {}, utilization {:.1f}%\n",
+                     figures.pe_count, figures.cycles(), figures.load, figures.steps, figures.drain, figures.operations,
+                     100 * figures.utilization());
+}
+
+SimulationResult run_design(Job& job, const Design& design, SimulatorOptions options) {
+  const Tensors* inputs = is_symbolic(job) ? nullptr : &job.inputs();
+  ProgressLine progress("cycles");
+  options.progress = [&](int64_t done, int64_t total) { progress.show(done, total); };
+  return inputs ? simulate(design, *inputs, options) : simulate_symbolically(design, options);
+}
+
+void sim(Job& job) {
+  if (is_symbolic(job) && job.arguments().has("--out"))
+    throw Error("a --symbolic run computes no values for --out").help("leave out one of the two");
+  job.arguments().integer("--threads", 1, limits::threads);
+  Tracer tracer(job);
+  Stopwatch stopwatch;
+  const Design design = design_to_run(job);
+  const double mapping_seconds = stopwatch.lap();
+
+  SimulatorOptions options;
+  tracer.attach(design, options);
+  const SimulationResult result = run_design(job, design, options);
+  tracer.finish(design);
+
+  const Stats stats = stats_of(result, mapping_seconds);
+  if (!is_symbolic(job))
+    job.deliver(result.outputs, stats);
+  else if (const auto path = job.arguments().text("--stats"))
+    job.files().write(*path, to_json(stats));
+  print_aside(summary_of(result.figures));
+}
+
+Flags sim_flags() {
+  return Flags{{.name = "FILE", .help = "The program, a .sys file, or a schedule file, .json", .required = true}} +
+         result_flags() + mapping_flags() +
+         Flags{
+             {"--trace", "PATH", "Writes every PE's registers at every cycle: .txt, .csv, .vcd, .html, or - to print"},
+             {"--symbolic", "", "Needs no data, and traces names in place of numbers"},
+             {"--threads", "N", "As for 'run', though the simulator uses only one"},
+             {"--strict-fp", "", "As for 'run', though the simulator never fuses"}};
+}
+
+}  // namespace
+
+Command sim_command() {
+  return {.name = "sim",
+          .summary = "Runs a program's systolic array cycle by cycle",
+          .examples = {"textbook.sys --size 2 --symbolic",
+                       "textbook.sys --in 'a=[[1,2],[3,4]]' --in 'b=[[5,6],[7,8]]' --trace run.html",
+                       "matmul_i8.sys --size 512 --random 1 --array 32x32 --stats stats.json"},
+          .flags = sim_flags(),
+          .run = sim};
+}
+
+}  // namespace systole
