@@ -55,6 +55,9 @@ constexpr int64_t network_shapes = 20'000;      ///< Nodes, links and switches i
 constexpr int annealed_nodes = 1 << 12;         ///< A larger network gets only the regular placements.
 constexpr int64_t annealing_moves = 4'000'000;
 
+// Verilog
+constexpr int64_t verilog_count = int64_t{1} << 29;  ///< Cycles or PEs of an array, and elements of a variable.
+
 // Commands
 constexpr int64_t size = int64_t{1} << 40;  ///< Of a param.
 constexpr int threads = 1024;

@@ -1,0 +1,23 @@
+systole_library(verilog
+  bench.cpp
+  chip.cpp
+  code.cpp
+  control.cpp
+  coordinates.cpp
+  edge.cpp
+  expression.cpp
+  functions.cpp
+  geometry.cpp
+  grid.cpp
+  names.cpp
+  parts.cpp
+  pe.cpp
+  preamble.cpp
+  rtl_run.cpp
+  stage.cpp
+  storage.cpp
+  top.cpp
+  verilog.cpp
+  USES systole_frontend $<TARGET_NAME_IF_EXISTS:systole_mapping>
+  LLVM support
+  PRECOMPILE <isl/cpp.h>)

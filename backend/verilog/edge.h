@@ -1,0 +1,11 @@
+// An array with all that lies at its edge: skew registers, the ports of memories, and the logic that stalls it.
+#pragma once
+
+#include "backend/verilog/chip.h"
+
+namespace systole::verilog {
+
+/// Writes the stage's generate block, adds its modules to the chip's parts, and lists its probes.
+void write_stage(Code& code, Chip& chip, size_t number);
+
+}  // namespace systole::verilog

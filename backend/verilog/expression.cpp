@@ -1,0 +1,228 @@
+#include "backend/verilog/expression.h"
+
+#include <fmt/ranges.h>
+
+#include "frontend/print.h"
+#include "runtime/error.h"
+
+namespace systole::verilog {
+namespace {
+
+Term call(std::string_view function, const std::vector<Term>& arguments) {
+  std::vector<std::string> texts;
+  texts.reserve(arguments.size());
+  for (const Term& argument : arguments) texts.push_back(argument.text);
+  return {fmt::format("{}({})", function, fmt::join(texts, ", ")), Term::Call};
+}
+
+Term prefix(std::string_view word, const Term& operand) {
+  return {fmt::format("{}{}", word, operand.at(Term::Call)), Term::Prefix};
+}
+
+Term infix(const Term& a, std::string_view word, const Term& b, Term::Level level) {
+  const bool is_arithmetic = level >= Term::Sum;
+  return {fmt::format("{} {} {}", a.at(is_arithmetic ? level : Term::Sum), word,
+                      b.at(is_arithmetic ? static_cast<Term::Level>(level + 1) : Term::Sum)),
+          level};
+}
+
+/// A cast would widen the operands inside its argument too, unless braces or `$signed` close them off.
+Term convert(const Term& value, Type from, Type to) {
+  const int extra = width_of(to) - width_of(from);
+  Term result = value;
+  if (extra > 0 && !is_signed(from))
+    result = {fmt::format("{{{}'d0, {}}}", extra, value.text), Term::Call};
+  else if (extra != 0)
+    result = call(fmt::format("{}'", width_of(to)),
+                  {value.level == Term::Name ? value : call(is_signed(from) ? "$signed" : "$unsigned", {value})});
+  if (is_signed(from) == is_signed(to)) return result;
+  return call(is_signed(to) ? "$signed" : "$unsigned", {result});
+}
+
+class Printer {
+ public:
+  Printer(Leaves& leaves, Functions& functions) : leaves_(leaves), functions_(functions) {}
+
+  Term term(const Expr& expr, const Term& is_taken) {
+    switch (expr.kind) {
+      case Expr::Kind::Constant:
+        return literal(expr.constant);
+      case Expr::Kind::IndexValue:
+        return index_value(expr.affine[0], expr.type);
+      case Expr::Kind::Test:
+        return leaves_.test(expr.guard);
+      case Expr::Kind::Read:
+        return leaves_.read(expr.variable);
+      case Expr::Kind::Lookup:
+        return leaves_.lookup(expr.variable, operands(expr, is_taken), is_taken);
+      case Expr::Kind::Apply:
+        return apply(expr, is_taken);
+      case Expr::Kind::Reduce:
+        break;
+    }
+    throw Bug("a PE's program has no reduction");
+  }
+
+ private:
+  Term index_value(const Affine& value, Type type) {
+    if (value.is_constant()) return literal(Scalar::wrapped(type, value.constant));
+    const Coordinates& coordinates = leaves_.coordinates_for(value);
+    return convert(coordinates.number(value), coordinates.type_of(value), type);
+  }
+
+  std::vector<Term> operands(const Expr& expr, const Term& is_taken) {
+    const bool is_lazy = expr.kind == Expr::Kind::Apply &&  //
+                         (expr.op == Op::Select || expr.op == Op::And || expr.op == Op::Or);
+    std::vector<Term> terms;
+    for (const ExprPtr& operand : expr.operands) {
+      Term condition = is_taken;
+      if (is_lazy && !terms.empty()) {
+        const bool needs_true = expr.op != Op::Or && terms.size() == 1;
+        condition = all_of({is_taken, needs_true ? terms[0] : prefix("!", terms[0])});
+      }
+      terms.push_back(term(*operand, condition));
+    }
+    return terms;
+  }
+
+  Term apply(const Expr& expr, const Term& is_taken) {
+    const Expr& first = *expr.operands[0];
+    if (expr.op == Op::Convert && first.kind == Expr::Kind::IndexValue) return index_value(first.affine[0], expr.type);
+    if (expr.op == Op::Convert && first.kind == Expr::Kind::Constant)
+      return literal(Scalar::wrapped(expr.type, first.constant.integer));
+    const std::vector<Term> terms = operands(expr, is_taken);
+    switch (expr.op) {
+      case Op::Select:
+        return first_of({{terms[0], terms[1]}}, terms[2]);
+      case Op::Convert:
+        return convert(terms[0], first.type, expr.type);
+      case Op::Saturate:
+        return saturate(terms[0], first.type, expr.type);
+      case Op::PowWhole:
+        return power(expr, terms[0], terms[1]);
+      case Op::ShiftLeft:
+      case Op::ShiftRight:
+        return shift(expr, terms[0], terms[1]);
+      default:
+        return terms.size() == 1 ? unary(expr.op, first.type, terms[0])
+                                 : binary(expr.op, first.type, terms[0], terms[1]);
+    }
+  }
+
+  Term function(Op op, Type type, const std::vector<Term>& arguments) {
+    return call(functions_.operation(op, type), arguments);
+  }
+
+  Term unary(Op op, Type type, const Term& a) {
+    switch (op) {
+      case Op::Neg:
+        return type == Type::Gf256 ? a : prefix("-", a);
+      case Op::Not:
+      case Op::BitNot:
+        return prefix(type == Type::Bool ? "!" : "~", a);
+      case Op::Popcount:
+        return function(op, type, {a});
+      case Op::Abs:
+        return is_signed(type) ? function(op, type, {a}) : a;
+      case Op::Floor:
+      case Op::Round:
+      case Op::Conj:
+        return a;
+      default:
+        throw Bug("the operation is defined on exact types");
+    }
+  }
+
+  Term binary(Op op, Type type, const Term& a, const Term& b) {
+    const bool is_galois = type == Type::Gf256;
+    switch (op) {
+      case Op::Add:
+      case Op::Sub:
+        return is_galois ? infix(a, "^", b, Term::Bitwise) : infix(a, spelling_of(op), b, Term::Sum);
+      case Op::Mul:
+        return is_galois ? function(op, type, {a, b}) : infix(a, "*", b, Term::Product);
+      case Op::And:
+        return all_of({a, b});
+      case Op::Or:
+        return any_of({a, b});
+      case Op::BitAnd:
+      case Op::BitOr:
+      case Op::BitXor:
+        return infix(a, op == Op::BitXor ? "^" : spelling_of(op), b, Term::Bitwise);
+      case Op::Equal:
+      case Op::NotEqual:
+        return infix(a, spelling_of(op), b, Term::Comparison);
+      case Op::Less:
+      case Op::LessEqual:
+      case Op::Greater:
+      case Op::GreaterEqual:
+        return is_signed(type) ? infix(a, spelling_of(op), b, Term::Comparison) : unsigned_order(op, type, a, b);
+      default:
+        return function(op, type, {a, b});
+    }
+  }
+
+  /// Through a function, as linters object to an unsigned comparison that a PE's constants decide.
+  Term unsigned_order(Op op, Type type, const Term& a, const Term& b) {
+    const bool swaps = op == Op::Greater || op == Op::LessEqual;
+    const Term less = function(Op::Less, type, {swaps ? b : a, swaps ? a : b});
+    return op == Op::Less || op == Op::Greater ? less : prefix("!", less);
+  }
+
+  Term shift(const Expr& expr, const Term& value, const Term& count) {
+    const Expr& known = *expr.operands[1];
+    if (known.kind != Expr::Kind::Constant || known.constant.integer < 0 ||
+        known.constant.integer >= width_of(expr.type))
+      return function(expr.op, expr.type, {value, count});
+    const bool keeps_sign = expr.op == Op::ShiftRight && is_signed(expr.type);
+    return {fmt::format("{} {} {}", value.at(Term::Prefix), keeps_sign ? ">>>" : spelling_of(expr.op),
+                        known.constant.integer),
+            Term::Bitwise};
+  }
+
+  Term saturate(Term value, Type from, Type to) {
+    const int64_t lowest = Scalar::lowest(to).integer;
+    const int64_t highest = Scalar::highest(to).integer;
+    if (lowest > Scalar::lowest(from).integer)
+      value = function(Op::Max, from, {value, literal(Scalar::wrapped(from, lowest))});
+    if (static_cast<uint64_t>(highest) < static_cast<uint64_t>(Scalar::highest(from).integer))
+      value = function(Op::Min, from, {value, literal(Scalar::wrapped(from, highest))});
+    return convert(value, from, to);
+  }
+
+  /// An interval that holds the values of an integer expression, taken as an i64.
+  Interval range_of(const Expr& expr) {
+    if (expr.kind == Expr::Kind::Constant) return {expr.constant.integer, expr.constant.integer};
+    if (expr.kind == Expr::Kind::IndexValue) return leaves_.coordinates_for(expr.affine[0]).range_of(expr.affine[0]);
+    const Type type = expr.type == Type::U64 ? Type::I64 : expr.type;
+    const Interval whole = is_integer(type) ? Interval{Scalar::lowest(type).integer, Scalar::highest(type).integer}
+                                            : Interval{0, (1 << width_of(type)) - 1};
+    if (expr.kind != Expr::Kind::Apply || expr.op != Op::Convert) return whole;
+    const Interval inner = range_of(*expr.operands[0]);
+    return inner.first >= whole.first && inner.last <= whole.last ? inner : whole;
+  }
+
+  /// It takes two multipliers for each bit that the exponent can have.
+  Term power(const Expr& expr, const Term& base, const Term& exponent) {
+    const Interval range = range_of(*expr.operands[1]);
+    const bool has_sign = range.first < 0;
+    const int bits = has_sign ? width_for(std::max(range.last, -(range.first + 1))) + 1 : width_for(range.last);
+    const Term magnitude = has_sign ? function(Op::Abs, Type::I64, {exponent}) : exponent;
+    const Term low_bits = call(fmt::format("{}'", bits), {magnitude});
+    Term result = call(functions_.power(expr.type, bits), {base, low_bits});
+    if (!has_sign) return result;
+    const Term inverse = function(Op::Div, expr.type, {literal(Scalar::wrapped(expr.type, 1)), result});
+    return first_of({{infix(exponent, "<", zero(Type::I64), Term::Comparison), inverse}}, result);
+  }
+
+  Leaves& leaves_;
+  Functions& functions_;
+};
+
+}  // namespace
+
+Term to_term(const Expr& expr, Leaves& leaves, Functions& functions, const Term& is_taken) {
+  return Printer(leaves, functions).term(expr, is_taken);
+}
+
+}  // namespace systole::verilog

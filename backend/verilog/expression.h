@@ -1,0 +1,26 @@
+// Expressions as Verilog that gives the same bits as the language.
+#pragma once
+
+#include "backend/verilog/coordinates.h"
+#include "backend/verilog/functions.h"
+
+namespace systole::verilog {
+
+/// What the leaves of an expression are called in the module at hand.
+class Leaves {
+ public:
+  virtual ~Leaves() = default;
+
+  virtual Term read(VariableId signal) = 0;
+  virtual Term test(const Guard& guard) = 0;
+  /// The coordinates in which to print that value.
+  virtual const Coordinates& coordinates_for(const Affine& value) = 0;
+  /// An element of a table, at subscripts of 64 bits, that matters only while `is_taken` holds.
+  virtual Term lookup(VariableId table, const std::vector<Term>& subscripts, const Term& is_taken) = 0;
+};
+
+/// A term with exactly the width and sign of the expression's type. Verilog widens operands to suit their context,
+/// so it must be used only where that type is expected.
+Term to_term(const Expr& expr, Leaves& leaves, Functions& functions, const Term& is_taken);
+
+}  // namespace systole::verilog

@@ -1,0 +1,69 @@
+// Where and when an array's guards hold, as isl sets.
+#pragma once
+
+#include "backend/verilog/coordinates.h"
+#include "frontend/polyhedra.h"
+#include "mapping/array.h"
+
+namespace systole::verilog {
+
+/// The hardware starts a cycle before the array, to read the first words from its memories.
+constexpr int64_t first_cycle = -1;
+
+/// The substitution that puts values[d] for index d.
+std::map<IndexId, Affine> by_index(const std::vector<Affine>& values);
+
+/// { [x0, x1, …] : guard }
+isl::set set_of(size_t rank, const Guard& guard);
+/// { [x0, x1, …] -> [values] }
+isl::map map_of(size_t rank, const std::vector<Affine>& values);
+/// The simplest guard that, within the context, holds on just that set.
+Guard guard_of(const isl::set& set, const isl::set& context);
+/// The ends of a set that isn't empty, along one dimension.
+Interval range_of(const isl::set& set, size_t dimension);
+/// The linear functions, if there are any, that give every pair of the map.
+std::optional<std::vector<Affine>> linear_form(const isl::map& map);
+
+/// Sets of PEs are { [position] }.
+class Geometry {
+ public:
+  explicit Geometry(const Array& array);
+
+  const Array& array() const { return array_; }
+  size_t axes() const { return array_.axes.size(); }
+  size_t rank() const { return axes() + array_.counters.size(); }
+
+  /// The position of the PE at hand, or of the one that sends to it along a direction.
+  std::vector<Affine> position(const Vector& direction = {}) const;
+  /// What the odometer of the PE at hand shows at that cycle, before it is split into counters.
+  Affine local_time(const Affine& cycle) const;
+  /// Each counter at that cycle, by its coordinate.
+  std::map<IndexId, Affine> counters_at(const Affine& cycle) const;
+  bool uses_counters(const Affine& value) const;
+  bool uses_counters(const Guard& guard) const;
+
+  const isl::set& pes() const { return pes_; }
+  /// The positions in the axes' box.
+  const isl::set& box() const { return box_; }
+  /// { [position, counters] : guard }, where the outermost counter has no ends.
+  isl::set states(const Guard& guard) const;
+  /// The PEs that are in any of the states.
+  isl::set where(const isl::set& states) const;
+  /// The PEs in which the guard holds for some value of the counters.
+  isl::set where(const Guard& guard) const { return where(states(guard)); }
+  /// The PEs that have a neighbour at their position less the direction.
+  isl::set receivers(const Vector& direction) const;
+  /// The guard, less what is implied in those PEs and by the counters' ranges.
+  Guard simplified(const Guard& guard, const isl::set& pes) const;
+
+  /// { [element] -> [position, cycle] }
+  isl::map transfers(const Port& port) const;
+
+ private:
+  const Array& array_;
+  Guard in_range_;
+  isl::set box_;
+  isl::set pes_;
+};
+
+}  // namespace systole::verilog

@@ -1,0 +1,183 @@
+#include "backend/verilog/parts.h"
+
+#include <fmt/ranges.h>
+
+namespace systole::verilog {
+namespace {
+
+constexpr std::string_view delay_module = R"(// A word, DELAY cycles later. A long line is a ring in a memory.
+module {}_delay #(
+  parameter integer WIDTH = 1,
+  parameter integer DELAY = 1
+) (
+  input wire clk,
+  input wire run,
+  input wire advance,
+  input wire [WIDTH-1:0] in,
+  output wire [WIDTH-1:0] out
+);
+  if (DELAY == 0) begin : direct
+    wire unused = &{{1'b0, clk, run, advance}};
+    assign out = in;
+  end else if (DELAY <= 32) begin : line
+    wire unused = run;
+    reg [WIDTH*DELAY-1:0] words;
+    wire [WIDTH*(DELAY+1)-1:0] taps = {{words, in}};
+    always @(posedge clk) if (advance) words <= taps[WIDTH*DELAY-1:0];
+    assign out = taps[WIDTH*DELAY +: WIDTH];
+  end else begin : ring
+    localparam integer BITS = $clog2(DELAY - 1);
+    reg [WIDTH-1:0] words [0:DELAY-2];
+    reg [WIDTH-1:0] oldest;
+    reg [BITS-1:0] at;
+    always @(posedge clk) begin
+      if (!run) at <= BITS'(0);
+      else if (advance) at <= at == BITS'(DELAY - 2) ? BITS'(0) : at + BITS'(1);
+      if (advance) begin
+        oldest <= words[at];
+        words[at] <= in;
+      end
+    end
+    assign out = oldest;
+  end
+endmodule
+
+)";
+
+constexpr std::string_view flag_module = R"(// A control bit on its way from a neighbour, which takes DELAY cycles.
+module {}_flag #(
+  parameter integer DELAY = 1,
+  parameter [DELAY-1:0] INITIAL = 0
+) (
+  input wire clk,
+  input wire run,
+  input wire advance,
+  input wire in,
+  output wire out
+);
+  reg [DELAY-1:0] line;
+  wire [DELAY:0] taps = {{line, in}};
+  always @(posedge clk)
+    if (!run) line <= INITIAL;
+    else if (advance) line <= taps[DELAY-1:0];
+  assign out = taps[DELAY];
+endmodule
+
+)";
+
+/// One counter's register.
+struct Wheel {
+  std::string output;
+  std::string name;
+  Interval range;
+  Affine initial;  ///< In terms of the parameter TIME.
+
+  int width() const {
+    return range.first >= 0 ? width_for(range.last) : width_for(std::max(range.last, -range.first - 1)) + 1;
+  }
+  std::string constant(int64_t value) const { return (value < 0 ? "-" : "") + sized(width(), std::abs(value)); }
+};
+
+std::vector<Wheel> wheels_of(const std::vector<Counter>& counters, Interval times) {
+  Names names;
+  for (const Counter& counter : counters) names.fresh(counter.name);
+  std::vector<Wheel> wheels(counters.size());
+  int64_t stride = 1;
+  for (size_t at = counters.size(); at-- > 0; stride *= counters[at].extent) {
+    const Counter& counter = counters[at];
+    const Affine turns = floor_div(Affine::index(0), stride);
+    const Interval range = at == 0 ? Interval{floor_div(times.first, stride), floor_div(times.last, stride)}
+                                   : Interval{0, counter.extent - 1};
+    wheels[at] = {.output = counter.name,
+                  .name = names.fresh(counter.name + "_count"),
+                  .range = {counter.first + range.first, counter.first + range.last},
+                  .initial = (at == 0 ? turns : floor_mod(turns, counter.extent)) + counter.first};
+  }
+  return wheels;
+}
+
+void write_counting(Code& code, const std::vector<Wheel>& wheels) {
+  std::vector<Term> carries;
+  for (size_t at = wheels.size(); at-- > 0;) {
+    const Wheel& wheel = wheels[at];
+    const Term is_last{fmt::format("{} == {}", wheel.name, wheel.constant(wheel.range.last)), Term::Comparison};
+    Term next{fmt::format("{} + {}", wheel.name, wheel.constant(1)), Term::Sum};
+    if (at > 0) next = first_of({{is_last, {wheel.constant(wheel.range.first)}}}, next);
+    const std::string when = carries.empty() ? "" : fmt::format("if ({}) ", all_of(carries).text);
+    code.line("{}{} <= {};", when, wheel.name, next.text);
+    carries.push_back(is_last);
+  }
+}
+
+}  // namespace
+
+void Odometer::declare(Code& code) const {
+  std::vector<std::string> names;
+  names.reserve(counters.size());
+  for (const Coordinate& counter : counters) names.push_back(counter.name);
+  code.line("wire signed [31:0] {};", fmt::join(names, ", "));
+  code.line("wire unused = &{{1'b0, {}}};", fmt::join(names, ", "));
+}
+
+void Odometer::instantiate(Code& code, const Term& time, std::string_view run, std::string_view advance) const {
+  std::string outputs;
+  for (const Coordinate& counter : counters) outputs += ", ." + counter.name;
+  code.line("{} #(.TIME({})) odometer (.clk, .run({}), .advance({}){});", module, time.text, run, advance, outputs);
+}
+
+Parts::Parts(std::string top) : top_(std::move(top)) {
+  for (const char* role : {"tb", "delay", "flag"}) fresh(role);
+}
+
+std::string Parts::fresh(std::string_view role) { return names_.fresh(fmt::format("{}_{}", top_, role)); }
+
+std::string Parts::delay(std::string_view instance, Type type, const Term& cycles, std::string_view in,
+                         std::string_view out) {
+  has_delay_ = true;
+  return fmt::format("{}_delay #(.WIDTH({}), .DELAY({})) {} (.clk, .run, .advance, .in({}), .out({}));", top_,
+                     width_of(type), cycles.text, instance, in, out);
+}
+
+std::string Parts::flag(std::string_view instance, const std::vector<Term>& initial, std::string_view in,
+                        std::string_view out) {
+  has_flag_ = true;
+  std::vector<std::string> bits;
+  for (auto bit = initial.rbegin(); bit != initial.rend(); ++bit) bits.push_back(bit->text);
+  const bool is_clear = std::ranges::all_of(bits, [](const std::string& bit) { return bit == no.text; });
+  return fmt::format("{}_flag #(.DELAY({}){}) {} (.clk, .run, .advance, .in({}), .out({}));", top_, bits.size(),
+                     is_clear ? "" : fmt::format(", .INITIAL({{{}}})", fmt::join(bits, ", ")), instance, in, out);
+}
+
+Odometer Parts::odometer(std::string_view role, const std::vector<Counter>& counters, Interval times) {
+  const std::vector<Wheel> wheels = wheels_of(counters, times);
+  const Coordinates time({{"TIME", times}});
+  Odometer odometer{fresh(role)};
+  std::vector<std::string> ports{"input wire clk", "input wire run", "input wire advance"};
+  for (const Wheel& wheel : wheels) {
+    odometer.counters.push_back({wheel.output, wheel.range});
+    ports.push_back("output wire signed [31:0] " + wheel.output);
+  }
+  code_.comment("Counts cycles from TIME in mixed radix. Synthesis trims each output to the bits of its register.");
+  code_.list(fmt::format("module {} #(parameter integer TIME = 0)", odometer.module), ports);
+  code_.indent();
+  for (const Wheel& wheel : wheels) {
+    code_.line("reg {}[{}:0] {};", wheel.range.first < 0 ? "signed " : "", wheel.width() - 1, wheel.name);
+    code_.line("assign {} = 32'({});", wheel.output, wheel.name);
+  }
+  code_.open("always @(posedge clk)");
+  code_.open("if (!run) begin");
+  for (const Wheel& wheel : wheels) code_.line("{} <= {};", wheel.name, time.low_bits(wheel.initial, wheel.width()));
+  code_.between("end else if (advance) begin");
+  write_counting(code_, wheels);
+  code_.close();
+  code_.outdent();
+  code_.close("endmodule");
+  code_.blank();
+  return odometer;
+}
+
+std::string Parts::shared_text() const {
+  return (has_flag_ ? fmt::format(flag_module, top_) : "") + (has_delay_ ? fmt::format(delay_module, top_) : "");
+}
+
+}  // namespace systole::verilog

@@ -1,0 +1,29 @@
+// A module for each kind of PE. PEs are of one kind if they compute the same equations.
+#pragma once
+
+#include "backend/verilog/stage.h"
+
+namespace systole::verilog {
+
+/// What the grid needs to instantiate a PE's module. Its other ports are the clock and controls, the stage's lines
+/// that leave a PE, and its drained signals.
+struct PeKind {
+  struct Condition {
+    std::string port;
+    Guard guard;
+  };
+
+  std::string module;
+  isl::set pes;
+  std::set<SignalId> registers;  ///< Inputs, which the grid fills from links and feeds.
+  std::vector<Condition> conditions;
+  std::set<IndexId> coordinates;  ///< Inputs, for equations that use an index as a value.
+  isl::set counting;              ///< The PEs in which those include a counter.
+  std::set<VariableId> copies;    ///< The inputs that it looks up, and so is sent.
+  bool has_fault = false;         ///< It has the output `fault`.
+};
+
+/// Writes the modules into the chip's parts.
+std::vector<PeKind> write_pes(const Stage& stage);
+
+}  // namespace systole::verilog

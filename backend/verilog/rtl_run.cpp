@@ -1,0 +1,126 @@
+#include "backend/verilog/rtl_run.h"
+
+#include <fcntl.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/Program.h>
+
+#include "backend/verilog/bench.h"
+#include "runtime/data/file.h"
+#include "runtime/interrupt.h"
+
+namespace systole {
+namespace {
+
+using Words = std::vector<std::string>;
+
+constexpr const char* top = "array";
+constexpr size_t log_lines_shown = 10;
+
+/// A temporary folder in which tools run. It is removed with all that they left.
+class Folder {
+ public:
+  Folder() {
+    llvm::SmallString<128> made;
+    if (const std::error_code failure = llvm::sys::fs::createUniqueDirectory("systole-rtl", made))
+      throw Error(fmt::format("can't make a temporary folder: {}", failure.message()));
+    path_ = std::filesystem::absolute(made.str().str());
+  }
+  ~Folder() {
+    std::error_code ignored;
+    std::filesystem::remove_all(path_, ignored);
+  }
+  Folder(const Folder&) = delete;
+  Folder& operator=(const Folder&) = delete;
+
+  void write(const std::string& name, std::string_view text) const {
+    data::File(path_ / name, O_WRONLY | O_CREAT | O_TRUNC).write(text);
+  }
+  std::string read(const std::string& name) const { return data::File(path_ / name, O_RDONLY).read(); }
+
+  /// What the command printed. Throws an Error with the first lines of that if it fails.
+  std::string run(const Words& command) const {
+    const std::string folder = path_.string();
+    const std::string log = (path_ / "log").string();
+    std::vector<llvm::StringRef> words{"env", "-C", folder};
+    words.insert(words.end(), command.begin(), command.end());
+    write("log", "");
+    const int status = llvm::sys::ExecuteAndWait("/usr/bin/env", words, std::nullopt, {"", log, log});
+    check_interrupt();
+    std::string printed = read("log");
+    if (status == 0) return printed;
+    Error error(fmt::format("{} failed on the generated Verilog", command.front()));
+    size_t shown = 0;
+    for (const llvm::StringRef line : llvm::split(printed, '\n'))
+      if (!line.empty() && shown++ < log_lines_shown) error = std::move(error).note(line.str());
+    throw std::move(error);
+  }
+
+ private:
+  std::filesystem::path path_;
+};
+
+Words programs_of(RtlSimulator simulator) {
+  return simulator == RtlSimulator::Icarus ? Words{"iverilog", "vvp"} : Words{"verilator", "make"};
+}
+
+/// Builds the bench, and gives the command that runs it.
+Words build(const Folder& folder, RtlSimulator simulator) {
+  const std::string design = fmt::format("{}.v", top);
+  const std::string bench = fmt::format("{}_tb.v", top);
+  if (simulator == RtlSimulator::Icarus) {
+    folder.run({"iverilog", "-g2012", "-o", "bench", bench, design});
+    return {"vvp", "-N", "bench"};
+  }
+  folder.run({"verilator", "--binary", "-j", "0", "--unroll-count", "1024", "-o", "bench", bench, design});
+  return {"obj_dir/bench"};
+}
+
+Tensor read_output(const Folder& folder, const verilog::Memory& memory) {
+  Tensor tensor(memory.variable.type, memory.stream.shape);
+  const std::string text = folder.read(verilog::output_file(memory));
+  llvm::StringRef rest = text;
+  for (int64_t at = 0; at < tensor.size(); ++at) {
+    const auto [line, later] = rest.split('\n');
+    uint64_t bits = 0;
+    if (line.getAsInteger(16, bits))
+      throw Error(fmt::format("the Verilog gave '{}' as word {} of '{}'", line.str(), at, memory.variable.name));
+    tensor.set(at, Scalar::wrapped(tensor.type(), static_cast<int64_t>(bits)));
+    rest = later;
+  }
+  return tensor;
+}
+
+}  // namespace
+
+std::string_view name_of(RtlSimulator simulator) {
+  return simulator == RtlSimulator::Icarus ? "Icarus Verilog" : "Verilator";
+}
+
+bool is_installed(RtlSimulator simulator) {
+  return std::ranges::all_of(programs_of(simulator),
+                             [](const std::string& program) { return bool(llvm::sys::findProgramByName(program)); });
+}
+
+RtlResult run_rtl(const System& system, const Design& design, const Tensors& inputs, const RtlOptions& options) {
+  const VerilogFiles files = emit_verilog(system, design, top, Stimuli{inputs});
+  if (!is_installed(options.simulator))
+    throw Error(fmt::format("{} isn't installed", name_of(options.simulator)))
+        .help(fmt::format("put {} on the PATH", fmt::join(programs_of(options.simulator), " and ")));
+  const Folder folder;
+  for (const auto& [name, text] : files) folder.write(name, text);
+  Words command = build(folder, options.simulator);
+  command.push_back(fmt::format("+stalls={}", options.stalls));
+  command.push_back(fmt::format("+problems={}", options.problems));
+  const std::string printed = folder.run(command);
+
+  RtlResult result;
+  llvm::StringRef verdict = llvm::StringRef(printed).split("PASS cycles=").second;
+  if (verdict.consumeInteger(10, result.cycles)) throw Error("the Verilog bench ended without a verdict");
+  const verilog::Chip chip(design, top);
+  for (const verilog::Memory& memory : chip.memories)
+    if (memory.is_output()) result.outputs.emplace(memory.variable.name, read_output(folder, memory));
+  return result;
+}
+
+}  // namespace systole

@@ -1,0 +1,264 @@
+#include "backend/verilog/storage.h"
+
+#include <numeric>
+
+#include "frontend/traverse.h"
+
+namespace systole::verilog {
+namespace {
+
+struct Access {
+  const Geometry* geometry;
+  const Port* port;
+  bool is_drain;
+};
+
+int64_t product(const Shape& shape) { return std::reduce(shape.begin(), shape.end(), int64_t{1}, std::multiplies{}); }
+
+/// The port's subscripts, counted from 0. One that is constant in each PE is written without counters.
+std::vector<Affine> offsets_of(const Geometry& geometry, const Port& port, const Vector& first) {
+  const isl::map element_at =
+      geometry.transfers(port).apply_range(map_of(geometry.axes() + 1, geometry.position())).reverse();
+  std::vector<Affine> offsets;
+  for (size_t dimension = 0; dimension < first.size(); ++dimension) {
+    const auto constant = linear_form(element_at.apply_range(map_of(first.size(), {Affine::index(dimension)})));
+    offsets.push_back((constant ? constant->front() : port.element[dimension]) - first[dimension]);
+  }
+  return offsets;
+}
+
+/// The terms that change with the counters.
+Affine moving_part(const Geometry& geometry, Affine value) {
+  value.constant = 0;
+  std::erase_if(value.indices, [&](const auto& term) { return std::cmp_less(term.first, geometry.axes()); });
+  std::erase_if(value.quotients, [&](const Affine::Quotient& part) { return !geometry.uses_counters(part.numerator); });
+  return value;
+}
+
+/// The most banks that can take turns along a dimension while each PE keeps to one, but no more than there are PEs.
+int64_t banks_along(size_t dimension, const Layout& box, const std::vector<Access>& accesses) {
+  int64_t stride = 0;
+  int64_t pes = 1;
+  for (const Access& access : accesses) {
+    const Geometry& geometry = *access.geometry;
+    const Affine moving = moving_part(geometry, offsets_of(geometry, *access.port, box.first)[dimension]);
+    for (const auto& [id, factor] : moving.indices) stride = std::gcd(stride, factor);
+    for (const Affine::Quotient& part : moving.quotients) stride = std::gcd(stride, part.coefficient);
+    for (const Axis& axis : geometry.array().axes) pes = std::max(pes, axis.extent);
+  }
+  int64_t banks = std::min(box.shape[dimension], pes);
+  if (banks == box.shape[dimension] && stride == 0) return banks;
+  if (stride == 0) return 1;
+  while (banks > 1 && stride % banks != 0) --banks;
+  return banks;
+}
+
+Layout bank_layout(Layout box, const std::vector<Access>& accesses) {
+  for (size_t dimension = 0; dimension < box.shape.size(); ++dimension)
+    if (const int64_t banks = banks_along(dimension, box, accesses); banks >= box.lanes) {
+      box.dimension = dimension;
+      box.lanes = banks;
+    }
+  return box;
+}
+
+/// Whole lines along the dimension, if any, on which the PE depends.
+std::optional<Layout> direct_layout(Layout box, const std::vector<Affine>& position) {
+  for (size_t dimension = 0; dimension < box.shape.size(); ++dimension) {
+    const auto uses = [&](const Affine& value) { return value.uses(dimension); };
+    if (box.shape[dimension] == 1 || std::ranges::none_of(position, uses)) continue;
+    if (box.lanes > 1) return std::nullopt;
+    box.dimension = dimension;
+    box.lanes = box.shape[dimension];
+  }
+  return box;
+}
+
+/// The cycles from each group to the next, if they are always the same.
+std::optional<int64_t> period_of(const Layout& layout, const Affine& cycle) {
+  const Shape shape = layout.group_shape();
+  std::optional<int64_t> period;
+  int64_t stride = 1;
+  for (size_t dimension = shape.size(); dimension-- > 0; stride *= shape[dimension]) {
+    if (shape[dimension] == 1) continue;
+    if (!period) period = cycle.coefficient(dimension);
+    if (*period == 0 || cycle.coefficient(dimension) != *period * stride) return std::nullopt;
+  }
+  return period.value_or(1);
+}
+
+/// `place` gives each element's position and then its cycle.
+std::optional<Skew> skew_of(const Layout& layout, std::vector<Affine> place, bool is_drain) {
+  const std::optional<int64_t> period = period_of(layout, place.back());
+  if (!period) return std::nullopt;
+  const std::vector<Affine> element = layout.element(layout.place({}), layout.lanes > 1 ? Affine::index(0) : Affine{});
+  for (Affine& value : place) value = value.substitute(by_index(element));
+  const Affine cycle = place.back();
+  place.pop_back();
+  // A beat comes in for the earliest of its lanes, and goes out after the latest.
+  const Interval lanes = Coordinates({{"", {0, layout.lanes - 1}}}).range_of(cycle);
+  const int64_t beat = is_drain ? lanes.last : lanes.first;
+  const int64_t other_end = beat + *period * (layout.groups() - 1);
+  return Skew{.cycles = {std::min(beat, other_end), std::max(beat, other_end)},
+              .period = std::abs(*period),
+              .is_reversed = *period < 0,
+              .position = place,
+              .delay = is_drain ? -cycle + beat : cycle - beat};
+}
+
+/// Whether the elements are all those of the box or, for a feed, at least some in each lane.
+bool fills_stream(const isl::set& elements, const isl::set& box, const Layout& layout, bool is_drain) {
+  if (is_drain) return box.is_subset(elements);
+  if (layout.lanes == 1) return true;
+  const isl::map lane = map_of(layout.shape.size(), {Affine::index(layout.dimension)});
+  return box.apply(lane).is_subset(elements.apply(lane));
+}
+
+isl::set box_of(const Variable& variable) {
+  Guard inside;
+  for (int dimension = 0; dimension < variable.rank; ++dimension)
+    inside = inside && variable.box[dimension].contains(Affine::index(dimension));
+  return set_of(variable.rank, inside);
+}
+
+/// Makes the storage direct if its one port moves plain beats at a steady pace, all within the array's run.
+bool make_direct(Storage& storage, const Variable& variable, const Access& access) {
+  const isl::map transfers = access.geometry->transfers(*access.port);
+  const auto place = linear_form(transfers);
+  if (!place) return false;
+  const auto layout = direct_layout(storage.stream, {place->begin(), place->end() - 1});
+  if (!layout || (variable.rank == 1 && layout->lanes > 1)) return false;
+  if (!fills_stream(transfers.domain(), box_of(variable), *layout, access.is_drain)) return false;
+  const auto skew = skew_of(*layout, *place, access.is_drain);
+  if (!skew || skew->cycles.first < 0 || skew->cycles.last >= access.geometry->array().figures.cycles()) return false;
+  storage.kind = Storage::Kind::Direct;
+  storage.stream = *layout;
+  storage.skew = *skew;
+  return true;
+}
+
+void make_stored(Storage& storage, const Variable& variable, const std::vector<Access>& accesses) {
+  if (storage.has_ports && !storage.is_looked_up && variable.role != Variable::Role::Table)
+    storage.banks = bank_layout(storage.banks, accesses);
+  if (variable.rank == 1 && storage.banks.lanes > 1 && storage.banks.groups() == 1)
+    storage.kind = Storage::Kind::Chain;
+  else
+    storage.stream = storage.banks;
+  isl::set drained = set_of(variable.rank, Guard::never());
+  for (const Access& access : accesses)
+    if (access.is_drain) drained = drained.unite(access.geometry->transfers(*access.port).domain());
+  storage.drained = guard_of(drained, box_of(variable));
+}
+
+bool is_looked_up(const Design& design, VariableId memory) {
+  const auto looks = [&](const Expr& node) { return node.kind == Expr::Kind::Lookup && node.variable == memory; };
+  for (const Array& array : design.arrays)
+    for (const Signal& signal : array.signals)
+      for (const Case& option : signal.cases)
+        if (any_node(*option.value, looks)) return true;
+  return false;
+}
+
+std::vector<Access> accesses_of(const std::vector<Geometry>& geometries, VariableId memory) {
+  std::vector<Access> accesses;
+  for (const Geometry& geometry : geometries)
+    for (const bool is_drain : {false, true})
+      for (const Port& port : is_drain ? geometry.array().drains : geometry.array().feeds)
+        if (port.memory == memory && !geometry.where(port.guard).is_empty())
+          accesses.push_back({&geometry, &port, is_drain});
+  return accesses;
+}
+
+/// A direct feed doesn't know when its word is due, so in each register it must be the only one.
+bool meets_direct_feed(const Access& access, const std::vector<Storage>& planned) {
+  const Geometry& geometry = *access.geometry;
+  return !access.is_drain && std::ranges::any_of(geometry.array().feeds, [&](const Port& other) {
+    return other.signal == access.port->signal && std::cmp_less(other.memory, planned.size()) &&
+           planned[other.memory].kind == Storage::Kind::Direct &&
+           !geometry.where(other.guard).is_disjoint(geometry.where(access.port->guard));
+  });
+}
+
+}  // namespace
+
+Shape Layout::group_shape() const {
+  Shape groups = shape;
+  if (lanes > 1) groups[dimension] = (shape[dimension] + lanes - 1) / lanes;
+  return groups;
+}
+
+int64_t Layout::groups() const { return product(group_shape()); }
+int64_t Layout::elements() const { return product(shape); }
+
+std::vector<Affine> Layout::element(std::vector<Affine> place, const Affine& lane) const {
+  if (lanes > 1) place[dimension] = lanes * place[dimension] + lane;
+  for (size_t at = 0; at < place.size(); ++at) place[at] = place[at] + first[at];
+  return place;
+}
+
+std::vector<Affine> Layout::place(const Affine& number) const {
+  const Shape extents = group_shape();
+  std::vector<Affine> place(extents.size());
+  int64_t stride = 1;
+  for (size_t at = extents.size(); at-- > 0; stride *= std::max<int64_t>(extents[at], 1)) {
+    if (extents[at] <= 1) continue;
+    place[at] = floor_div(number, stride);
+    if (stride * extents[at] < groups()) place[at] = floor_mod(place[at], extents[at]);
+  }
+  return place;
+}
+
+Guard Layout::is_padding(const std::vector<Affine>& element) const {
+  if (lanes == 1 || shape[dimension] % lanes == 0) return Guard::never();
+  return Guard::at_most(Affine::number(first[dimension] + shape[dimension]), element[dimension]);
+}
+
+Affine Layout::position(const std::vector<Affine>& element) const {
+  Affine position;
+  for (size_t at = 0; at < shape.size(); ++at) position = shape[at] * position + element[at] - first[at];
+  return position;
+}
+
+Affine Layout::number(const std::vector<Affine>& place) const {
+  const Shape extents = group_shape();
+  Affine number;
+  for (size_t at = 0; at < extents.size(); ++at)
+    if (extents[at] > 1) number = extents[at] * number + place[at];
+  return number;
+}
+
+std::vector<Storage> plan_storage(const Design& design, const std::vector<Geometry>& geometries) {
+  std::vector<Storage> planned;
+  for (const Variable& variable : design.memory.variables) {
+    const std::vector<Access> accesses = accesses_of(geometries, planned.size());
+    Layout box{.shape = variable.shape(design.sizes)};
+    for (const Range& range : variable.box) box.first.push_back(range.first.evaluate(design.sizes));
+    Storage storage{.stream = box,
+                    .banks = box,
+                    .has_ports = !accesses.empty(),
+                    .is_looked_up = is_looked_up(design, planned.size())};
+    const bool has_stream = variable.role == Variable::Role::Input || variable.role == Variable::Role::Output;
+    const bool may_be_direct = has_stream && accesses.size() == 1 && accesses[0].is_drain != variable.is_given() &&
+                               !storage.is_looked_up && !meets_direct_feed(accesses[0], planned);
+    if (!may_be_direct || !make_direct(storage, variable, accesses[0])) make_stored(storage, variable, accesses);
+    planned.push_back(std::move(storage));
+  }
+  return planned;
+}
+
+Location locate(const Geometry& geometry, const Port& port, const Layout& banks) {
+  std::vector<Affine> place = offsets_of(geometry, port, banks.first);
+  if (banks.lanes == 1) return {{}, banks.number(place)};
+  Affine moving = moving_part(geometry, place[banks.dimension]);
+  const Affine fixed = place[banks.dimension] - moving;
+  for (auto& [id, factor] : moving.indices) factor /= banks.lanes;
+  for (Affine::Quotient& part : moving.quotients) part.coefficient /= banks.lanes;
+
+  const isl::set values = geometry.where(port.guard).apply(map_of(geometry.axes(), {fixed}));
+  const Interval turns = range_of(values.apply(map_of(1, {floor_div(Affine::index(0), banks.lanes)})), 0);
+  const Affine turn = turns.extent() == 1 ? Affine::number(turns.first) : floor_div(fixed, banks.lanes);
+  place[banks.dimension] = moving + turn;
+  return {fixed - banks.lanes * turn, banks.number(place)};
+}
+
+}  // namespace systole::verilog

@@ -1,0 +1,73 @@
+#include "backend/verilog/verilog.h"
+
+#include "backend/verilog/bench.h"
+#include "backend/verilog/preamble.h"
+#include "backend/verilog/top.h"
+#include "frontend/traverse.h"
+#include "runtime/limits.h"
+
+namespace systole {
+namespace {
+
+Error refusal(const System& system, std::string_view what, Type type, Span span) {
+  return Error(fmt::format("{} is {}, but Verilog is emitted only for bool, integer and gf256 values", what,
+                           name_of(type)))
+      .at(system.source->place_of(span))
+      .help("use fixed-point numbers in an integer type, as in 'input A[i,k] : i16'; what has no declared type is f64");
+}
+
+void require_within_limits(const Design& design) {
+  const auto require = [](int64_t count, const std::string& what) {
+    if (count <= limits::verilog_count) return;
+    throw Error(fmt::format("{}, but Verilog is emitted for at most {}", what, limits::verilog_count))
+        .help("choose smaller sizes, and run the module once for each block of the problem");
+  };
+  for (const Array& array : design.arrays) {
+    require(array.figures.cycles(), fmt::format("the array takes {} cycles", array.figures.cycles()));
+    require(array.figures.pe_count, fmt::format("the array has {} PEs", array.figures.pe_count));
+    const auto reach = [&](const auto& line) {
+      const int64_t farthest = std::max(std::abs(line.first), std::abs(line.first + line.extent - 1));
+      require(farthest, fmt::format("the array's {} reaches {}", line.name, farthest));
+    };
+    std::ranges::for_each(array.axes, reach);
+    std::ranges::for_each(array.counters, reach);
+  }
+  for (const Variable& variable : design.memory.variables) {
+    const Shape shape = variable.shape(design.sizes);
+    int64_t elements = 1;
+    for (const int64_t extent : shape) {
+      elements *= std::min(extent, limits::verilog_count + 1);
+      require(elements, fmt::format("'{}' has {} elements", variable.name, fmt::join(shape, "×")));
+    }
+  }
+}
+
+}  // namespace
+
+void require_exact_types(const System& system) {
+  for (const Variable& variable : system.variables)
+    if (!is_exact(variable.type))
+      throw refusal(system, fmt::format("'{}'", variable.name), variable.type, variable.span);
+  for (const Equation& equation : system.equations)
+    any_node(*equation.value, [&](const Expr& node) {
+      if (!is_exact(node.type)) throw refusal(system, "this value", node.type, node.span);
+      return false;
+    });
+}
+
+std::string verilog_name(std::string_view name) { return verilog::Names().fresh(name); }
+
+VerilogFiles emit_verilog(const System& system, const Design& design, std::string_view name,
+                          const std::optional<Stimuli>& stimuli) {
+  require_exact_types(system);
+  require_within_limits(design);
+  verilog::Chip chip(design, verilog_name(name));
+  const std::string top = verilog::write_top(chip);
+  VerilogFiles files = stimuli ? verilog::write_bench(chip, *stimuli) : VerilogFiles{};
+  files[chip.name + ".v"] =
+      fmt::format("{}`default_nettype none\n\n{}{}{}`default_nettype wire\n", verilog::write_preamble(system, chip),
+                  top, chip.parts.code().text(), chip.parts.shared_text());
+  return files;
+}
+
+}  // namespace systole
