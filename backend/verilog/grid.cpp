@@ -1,5 +1,7 @@
 #include "backend/verilog/grid.h"
 
+#include <utility>
+
 #include "backend/verilog/control.h"
 #include "backend/verilog/pe.h"
 

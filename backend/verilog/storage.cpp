@@ -1,6 +1,7 @@
 #include "backend/verilog/storage.h"
 
 #include <numeric>
+#include <utility>
 
 #include "frontend/traverse.h"
 
