@@ -42,6 +42,7 @@ systole_library(driver
     PkgConfig::isl
     systole_mapping
     systole_picture
+    systole_verilog
     systole_runtime
     systole_frontend
     systole_interpreter

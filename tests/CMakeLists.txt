@@ -24,6 +24,7 @@ function(systole_script_test name script)
 endfunction()
 
 systole_script_test(programs programs/programs_test.py)
+systole_script_test(verilog verilog/verilog_test.py)
 
 add_subdirectory(frontend)
 add_subdirectory(driver)

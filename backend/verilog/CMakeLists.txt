@@ -18,6 +18,6 @@ systole_library(verilog
   storage.cpp
   top.cpp
   verilog.cpp
-  USES systole_frontend $<TARGET_NAME_IF_EXISTS:systole_mapping>
+  USES systole_mapping
   LLVM support
   PRECOMPILE <isl/cpp.h>)

@@ -56,7 +56,8 @@ Term Chip::filler(VariableId memory, const Coordinates& coordinates, const std::
   std::vector<Alternative> presets;
   for (const Preset& preset : design.presets)
     if (preset.memory == memory && preset.value.integer != 0)
-      presets.push_back({coordinates.condition(preset.elements.substitute(by_index(element))), literal(preset.value)});
+      presets.push_back(
+          {coordinates.condition(preset.elements.substitute(by_position(element))), literal(preset.value)});
   return first_of(presets, zero(memories[memory].variable.type));
 }
 

@@ -10,11 +10,6 @@ constexpr int64_t longest_delay = 16;
 /// The most steps by which a neighbour may be ahead or behind when its test gives the same result.
 constexpr int64_t farthest_lag = 4;
 
-Vector opposite(Vector direction) {
-  for (int64_t& entry : direction) entry = -entry;
-  return direction;
-}
-
 /// One direction along each line of neighbours.
 std::vector<Vector> lines_of(Topology topology) {
   if (topology == Topology::Linear) return {{1}};
@@ -76,7 +71,7 @@ class Planner {
     for (const Vector& line : lines_of(array_.topology)) {
       if (routes.size() == geometry_.axes() || geometry_.receivers(line).is_empty()) continue;
       std::optional<Flag::Route> route = route_along(test, line);
-      if (!route) route = route_along(test, opposite(line));
+      if (!route) route = route_along(test, scaled(-1, line));
       if (route) routes.push_back(*route);
     }
     return routes;
@@ -84,8 +79,7 @@ class Planner {
 
   std::optional<Flag::Route> route_along(const Guard& test, const Vector& direction) const {
     const IndexId step = geometry_.axes() + step_;
-    int64_t skew = 0;
-    for (size_t axis = 0; axis < direction.size(); ++axis) skew += array_.skew[axis] * direction[axis];
+    const int64_t skew = dot(array_.skew, direction);
     for (int64_t lag = -farthest_lag; lag <= farthest_lag; ++lag) {
       const Flag::Route route{direction, skew + lag * stride_of(array_, step_)};
       if (route.delay < 1 || route.delay > longest_delay) continue;
@@ -96,7 +90,7 @@ class Planner {
   }
 
   Guard at_sender(const Guard& guard, const Vector& direction) const {
-    return guard.substitute(by_index(geometry_.position(direction)));
+    return guard.substitute(by_position(geometry_.position(direction)));
   }
 
   /// Whether the route is right also when the step starts again in between.

@@ -2,17 +2,11 @@
 #pragma once
 
 #include "backend/verilog/code.h"
-#include "frontend/affine.h"
+#include "mapping/sets.h"
 
 namespace systole::verilog {
 
-/// first..last, ends included.
-struct Interval {
-  int64_t first = 0;
-  int64_t last = 0;
-
-  int64_t extent() const { return last - first + 1; }
-};
+using mapping::Interval;
 
 /// A genvar or a signed wire of 32 bits, which synthesis cuts down to the bits that change.
 struct Coordinate {

@@ -40,7 +40,7 @@ class StageWriter {
 
   Interval cycles_of(const Stage::Edge& edge) const {
     const isl::set places = geometry_.transfers(edge.port).range();
-    return places.is_empty() ? watched_ : range_of(places, geometry_.axes());
+    return places.is_empty() ? watched_ : interval_of(places, Affine::index(geometry_.axes()));
   }
 
   /// Notes that the bench will see the words that cross there.
@@ -134,7 +134,8 @@ class StageWriter {
     edge.due = stage_.names.fresh(fmt::format("{}_{}_due", memory_of(edge).stem, role));
     code_.line("wire {}{};", edge.due, dimensions(stage_.ranges()));
     Probe probe{edge.due};
-    for (size_t axis = 0; axis < geometry_.axes(); ++axis) probe.ranges.push_back(range_of(edge.pes, axis));
+    for (size_t axis = 0; axis < geometry_.axes(); ++axis)
+      probe.ranges.push_back(interval_of(edge.pes, Affine::index(axis)));
     stage_.outline.probes.push_back(probe);
   }
 
@@ -197,7 +198,7 @@ class StageWriter {
 
   Term with_holes(const Stage::Edge& feed, const Term& stored) {
     const Memory& memory = memory_of(feed);
-    const Term is_hole = stage_.coordinates.condition(!memory.drained.substitute(by_index(feed.port.element)));
+    const Term is_hole = stage_.coordinates.condition(!memory.drained.substitute(by_position(feed.port.element)));
     code_.line("reg hole;");
     code_.line("reg {};", typed(memory.variable.type, "filler"));
     code_.line("always @(posedge clk) if (advance) hole <= {};", is_hole.text);

@@ -1,40 +1,20 @@
 #include "backend/verilog/geometry.h"
 
+#include "mapping/coordinates.h"
 #include "mapping/inspect.h"
 
 namespace systole::verilog {
-namespace {
-
-isl::space space_with(size_t rank) { return space_of(System{}, "", rank); }
-
-Guard within(IndexId coordinate, int64_t first, int64_t extent) {
-  return Range{Affine::number(first), Affine::number(first + extent - 1)}.contains(Affine::index(coordinate));
-}
-
-}  // namespace
-
-std::map<IndexId, Affine> by_index(const std::vector<Affine>& values) {
-  std::map<IndexId, Affine> substitution;
-  for (size_t index = 0; index < values.size(); ++index) substitution[index] = values[index];
-  return substitution;
-}
-
-isl::set set_of(size_t rank, const Guard& guard) { return to_set(space_with(rank), first_indices(rank), guard); }
 
 isl::map map_of(size_t rank, const std::vector<Affine>& values) {
-  return to_multi_aff(space_with(rank), first_indices(rank), "", values).as_map();
+  return mapping::map_of(set_of(rank, Guard::always()), values);
 }
 
 Guard guard_of(const isl::set& set, const isl::set& context) {
   if (context.is_subset(set)) return Guard::always();
-  return to_guard(set.intersect(context).coalesce().gist(context), first_indices(set.tuple_dim()));
+  return mapping::guard_of(set.intersect(context).coalesce(), context);
 }
 
-Interval range_of(const isl::set& set, size_t dimension) {
-  return {set.dim_min_val(dimension).num_si(), set.dim_max_val(dimension).num_si()};
-}
-
-std::optional<std::vector<Affine>> linear_form(const isl::map& map) {
+std::optional<std::vector<Affine>> linear_functions(const isl::map& map) {
   const isl::map hull = map.affine_hull();
   if (map.is_empty() || !hull.is_single_valued()) return std::nullopt;
   std::vector<Affine> values;
@@ -46,14 +26,12 @@ std::optional<std::vector<Affine>> linear_form(const isl::map& map) {
   return values;
 }
 
-Geometry::Geometry(const Array& array) : array_(array) {
-  for (size_t axis = 0; axis < axes(); ++axis)
-    in_range_ = in_range_ && within(axis, array.axes[axis].first, array.axes[axis].extent);
-  box_ = set_of(axes(), in_range_);
-  in_range_ = in_range_ && array.shape;
-  pes_ = set_of(axes(), in_range_).coalesce();
-  for (size_t counter = 1; counter < array.counters.size(); ++counter)
-    in_range_ = in_range_ && within(axes() + counter, array.counters[counter].first, array.counters[counter].extent);
+Geometry::Geometry(const Array& array)
+    : array_(array), all_states_(mapping::coordinate_space(array)), pes_(mapping::positions(array).coalesce()) {
+  Guard inside;
+  for (size_t at = 0; at < axes(); ++at)
+    inside = inside && Interval::of(array.axes[at].first, array.axes[at].extent).contains(Affine::index(at));
+  box_ = set_of(axes(), inside);
 }
 
 std::vector<Affine> Geometry::position(const Vector& direction) const {
@@ -86,7 +64,7 @@ bool Geometry::uses_counters(const Guard& guard) const {
   return false;
 }
 
-isl::set Geometry::states(const Guard& guard) const { return set_of(rank(), in_range_ && guard); }
+isl::set Geometry::states(const Guard& guard) const { return mapping::within(all_states_, guard); }
 
 isl::set Geometry::where(const isl::set& states) const { return states.apply(map_of(rank(), position())).coalesce(); }
 
@@ -96,16 +74,14 @@ isl::set Geometry::receivers(const Vector& direction) const {
 
 Guard Geometry::simplified(const Guard& guard, const isl::set& pes) const {
   const isl::set context = map_of(rank(), position()).intersect_range(pes).domain();
-  return guard_of(states(guard), states(Guard::always()).intersect(context));
+  return guard_of(states(guard), all_states_.intersect(context));
 }
 
 isl::map Geometry::transfers(const Port& port) const {
-  Affine cycle = -local_time({}) - port.lead;
-  for (size_t at = 0; at < array_.counters.size(); ++at)
-    cycle = cycle + stride_of(array_, at) * (Affine::index(axes() + at) - array_.counters[at].first);
+  const Affine cycle = mapping::cycle_of(array_) - port.lead;
   std::vector<Affine> place = position();
   place.push_back(cycle);
-  const Range run{{}, Affine::number(array_.figures.cycles() - 1)};
+  const Interval run = Interval::of(0, array_.figures.cycles());
   const isl::set events = states(port.guard && run.contains(cycle));
   return map_of(rank(), port.element).intersect_domain(events).reverse().apply_range(map_of(rank(), place)).coalesce();
 }

@@ -2,27 +2,21 @@
 #pragma once
 
 #include "backend/verilog/coordinates.h"
-#include "frontend/polyhedra.h"
-#include "mapping/array.h"
 
 namespace systole::verilog {
+
+using mapping::interval_of;
+using mapping::set_of;
 
 /// The hardware starts a cycle before the array, to read the first words from its memories.
 constexpr int64_t first_cycle = -1;
 
-/// The substitution that puts values[d] for index d.
-std::map<IndexId, Affine> by_index(const std::vector<Affine>& values);
-
-/// { [x0, x1, …] : guard }
-isl::set set_of(size_t rank, const Guard& guard);
 /// { [x0, x1, …] -> [values] }
 isl::map map_of(size_t rank, const std::vector<Affine>& values);
 /// The simplest guard that, within the context, holds on just that set.
 Guard guard_of(const isl::set& set, const isl::set& context);
-/// The ends of a set that isn't empty, along one dimension.
-Interval range_of(const isl::set& set, size_t dimension);
 /// The linear functions, if there are any, that give every pair of the map.
-std::optional<std::vector<Affine>> linear_form(const isl::map& map);
+std::optional<std::vector<Affine>> linear_functions(const isl::map& map);
 
 /// Sets of PEs are { [position] }.
 class Geometry {
@@ -61,7 +55,7 @@ class Geometry {
 
  private:
   const Array& array_;
-  Guard in_range_;
+  isl::set all_states_;
   isl::set box_;
   isl::set pes_;
 };

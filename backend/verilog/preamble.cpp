@@ -27,7 +27,7 @@ constexpr std::string_view stream_protocol = R"(//
 std::string matrix(const Matrix& rows) {
   std::vector<std::string> texts;
   texts.reserve(rows.size());
-  for (const Vector& row : rows) texts.push_back(fmt::format("({})", fmt::join(row, ",")));
+  for (const Vector& row : rows) texts.push_back(tuple_text(row));
   return fmt::to_string(fmt::join(texts, " "));
 }
 
@@ -46,7 +46,7 @@ void describe_array(Code& code, const Array& array) {
   code.comment(fmt::format("A {}{} array of {} at {}.", mapping.folded ? "folded " : "", name_of(array.topology),
                            counted(figures.pe_count, "PE"), fmt::join(axes, ", ")));
   code.comment(fmt::format("Over ({}): schedule {}, allocation {}.", fmt::join(mapping.indices, ","),
-                           matrix({mapping.schedule}), matrix(mapping.allocation)));
+                           tuple_text(mapping.schedule), matrix(mapping.allocation)));
   code.comment(fmt::format("It takes {}: {} to load, {} to compute and {} to drain.",
                            counted(figures.cycles(), "cycle"), figures.load, figures.steps, figures.drain));
   code.comment("");

@@ -3,17 +3,13 @@
 namespace systole::verilog {
 namespace {
 
-bool stays(const Link& link) {
-  return std::ranges::all_of(link.direction, [](int64_t entry) { return entry == 0; });
-}
-
 /// The local times that any odometer of the array shows, be it a PE's or a port's.
 Interval times_of(const Geometry& geometry) {
   const Array& array = geometry.array();
   Interval leads;
   for (const auto* ports : {&array.feeds, &array.drains})
     for (const Port& port : *ports) leads = {std::min(leads.first, port.lead), std::max(leads.last, port.lead + 1)};
-  const Interval at_zero = range_of(geometry.box().apply(map_of(geometry.axes(), {geometry.local_time({})})), 0);
+  const Interval at_zero = interval_of(geometry.box(), geometry.local_time({}));
   return {at_zero.first + leads.first + first_cycle, at_zero.last + leads.last + array.figures.cycles()};
 }
 
@@ -70,7 +66,7 @@ const Stage::Line& Stage::line_of(const Link& link) const {
 
 bool Stage::is_internal(SignalId signal) const {
   const auto link = std::ranges::find(array.links, signal, &Link::to);
-  return std::ranges::count(array.links, signal, &Link::to) == 1 && stays(*link) &&
+  return std::ranges::count(array.links, signal, &Link::to) == 1 && is_zero(link->direction) &&
          std::ranges::count(array.feeds, signal, &Port::signal) == 0;
 }
 
@@ -94,10 +90,10 @@ void Stage::for_each_pe(Code& code, const isl::set& pes, std::string_view label,
                         const std::function<void()>& body) const {
   Guard looped;
   for (size_t axis = 0; axis < geometry.axes(); ++axis) {
-    const Interval range = range_of(pes, axis);
+    const Interval range = interval_of(pes, Affine::index(axis));
     code.open("for (genvar {0} = {1}; {0} <= {2}; {0} = {0} + 1) begin : {3}", coordinates[axis].name, range.first,
               range.last, axis == 0 ? label : "column");
-    looped = looped && Range{Affine::number(range.first), Affine::number(range.last)}.contains(Affine::index(axis));
+    looped = looped && range.contains(Affine::index(axis));
   }
   const Term is_pe = among(pes, set_of(geometry.axes(), looped));
   if (is_pe.text != yes.text) code.open("if ({}) begin : here", is_pe.text);

@@ -22,7 +22,7 @@ std::vector<Affine> offsets_of(const Geometry& geometry, const Port& port, const
       geometry.transfers(port).apply_range(map_of(geometry.axes() + 1, geometry.position())).reverse();
   std::vector<Affine> offsets;
   for (size_t dimension = 0; dimension < first.size(); ++dimension) {
-    const auto constant = linear_form(element_at.apply_range(map_of(first.size(), {Affine::index(dimension)})));
+    const auto constant = linear_functions(element_at.apply_range(map_of(first.size(), {Affine::index(dimension)})));
     offsets.push_back((constant ? constant->front() : port.element[dimension]) - first[dimension]);
   }
   return offsets;
@@ -93,7 +93,7 @@ std::optional<Skew> skew_of(const Layout& layout, std::vector<Affine> place, boo
   const std::optional<int64_t> period = period_of(layout, place.back());
   if (!period) return std::nullopt;
   const std::vector<Affine> element = layout.element(layout.place({}), layout.lanes > 1 ? Affine::index(0) : Affine{});
-  for (Affine& value : place) value = value.substitute(by_index(element));
+  for (Affine& value : place) value = value.substitute(by_position(element));
   const Affine cycle = place.back();
   place.pop_back();
   // A beat comes in for the earliest of its lanes, and goes out after the latest.
@@ -125,7 +125,7 @@ isl::set box_of(const Variable& variable) {
 /// Makes the storage direct if its one port moves plain beats at a steady pace, all within the array's run.
 bool make_direct(Storage& storage, const Variable& variable, const Access& access) {
   const isl::map transfers = access.geometry->transfers(*access.port);
-  const auto place = linear_form(transfers);
+  const auto place = linear_functions(transfers);
   if (!place) return false;
   const auto layout = direct_layout(storage.stream, {place->begin(), place->end() - 1});
   if (!layout || (variable.rank == 1 && layout->lanes > 1)) return false;
@@ -255,8 +255,7 @@ Location locate(const Geometry& geometry, const Port& port, const Layout& banks)
   for (auto& [id, factor] : moving.indices) factor /= banks.lanes;
   for (Affine::Quotient& part : moving.quotients) part.coefficient /= banks.lanes;
 
-  const isl::set values = geometry.where(port.guard).apply(map_of(geometry.axes(), {fixed}));
-  const Interval turns = range_of(values.apply(map_of(1, {floor_div(Affine::index(0), banks.lanes)})), 0);
+  const Interval turns = interval_of(geometry.where(port.guard), floor_div(fixed, banks.lanes));
   const Affine turn = turns.extent() == 1 ? Affine::number(turns.first) : floor_div(fixed, banks.lanes);
   place[banks.dimension] = moving + turn;
   return {fixed - banks.lanes * turn, banks.number(place)};

@@ -171,7 +171,7 @@ class MemoryWriter {
     const Coordinates coordinates(list);
     const std::vector<Affine> element = stream.element(place, Affine::index(0));
     return first_of({{coordinates.condition(stream.is_padding(element)), zero(memory_.variable.type)},
-                     {coordinates.condition(memory_.drained.substitute(by_index(element))), stored}},
+                     {coordinates.condition(memory_.drained.substitute(by_position(element))), stored}},
                     chip_.filler(id_, coordinates, element));
   }
 

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "backend/verilog/verilog.h"
 #include "driver/commands/commands.h"
 #include "driver/commands/mapping_flags.h"
 #include "driver/commands/native_flags.h"
@@ -35,6 +36,18 @@ void write_native(Job& job, const std::string& path) {
 
 void write_schedule_file(Job& job, const std::string& path) { job.write(path, write_schedule(design_of(job))); }
 
+/// Given inputs, it also writes a bench, which expects the outputs of native code.
+void write_verilog(Job& job, const std::string& folder) {
+  if (folder == "-") throw Error("--emit verilog writes a folder, so it can't go to standard output");
+  require_exact_types(job.system());
+  const Design design = design_of(job);
+  std::optional<Stimuli> stimuli;
+  if (job.has_inputs()) stimuli = {job.inputs(), run_native(job, *native_program(job, {}), job.inputs()).outputs};
+  const VerilogFiles files = emit_verilog(job.system(), design, export_name(job), stimuli);
+  job.files().make_folder(folder);
+  for (const auto& [name, text] : files) job.files().write(std::filesystem::path(folder) / name, text);
+}
+
 const std::vector<EmitKind>& emit_kinds() {
   static const std::vector<EmitKind> kinds = {
       {"llvm", ".ll", true, native_flags(), write_native<NativeFormat::Llvm>},
@@ -43,6 +56,7 @@ const std::vector<EmitKind>& emit_kinds() {
       {"shared", ".so", false, native_flags(), write_native<NativeFormat::Shared>},
       {"header", ".h", true, native_flags(), write_native<NativeFormat::Header>},
       {"schedule", ".json", true, size_flags() + mapping_flags(), write_schedule_file},
+      {"verilog", "", false, input_flags() + mapping_flags(), write_verilog},
   };
   return kinds;
 }
@@ -84,7 +98,7 @@ Command compile_command() {
   return {.name = "compile",
           .summary = "Writes a program as a C function, a schedule file or Verilog",
           .examples = {"matmul.sys --emit shared -o libmatmul.so", "matmul.sys --emit header -o matmul.h",
-                       "fir.sys --emit asm --cpu x86-64-v3"},
+                       "fir.sys --emit asm --cpu x86-64-v3", "matmul_i8.sys --size 4 --random 1 --emit verilog -o rtl"},
           .flags = all_flags(),
           .run = compile};
 }
