@@ -35,6 +35,7 @@ systole_library(driver
   repl/question.cpp
   repl/repl.cpp
   repl/repl_commands.cpp
+  repl/stepper.cpp
   repl/words.cpp
   USES
     systole_network_picture

@@ -7,7 +7,9 @@
 #include <sstream>
 
 #include "backend/interpreter/interpreter.h"
+#include "backend/simulator/simulator.h"
 #include "driver/commands/commands.h"
+#include "driver/commands/mapping_flags.h"
 #include "driver/commands/native_flags.h"
 #include "driver/difference.h"
 #include "driver/random_inputs.h"
@@ -43,6 +45,8 @@ std::vector<Trial> make_trials(Job& job) {
 
 void say(std::string_view name, std::string_view verdict) { print(fmt::format("{:13}{}\n", name, verdict)); }
 
+void skip(std::string_view name, std::string_view reason) { say(name, fmt::format("skipped: {}", reason)); }
+
 /// Runs each back end on the trials, and prints a line for it.
 class Verification {
  public:
@@ -58,6 +62,15 @@ class Verification {
     const auto program = native_program(job_, options);
     job_.require_room(program->workspace_bytes(job_.sizes(), threads_of(job_)));
     compare("native", "", [&](const Tensors& inputs) { return run_native(job_, *program, inputs).outputs; });
+  }
+
+  void check_simulator(const Design& design) {
+    std::vector<std::string> arrays;
+    for (const Array& array : design.arrays)
+      arrays.push_back(fmt::format("{} PE{} in {} cycles", array.figures.pe_count,
+                                   array.figures.pe_count > 1 ? "s" : "", array.figures.cycles()));
+    compare("simulator", fmt::to_string(fmt::join(arrays, ", then ")),
+            [&](const Tensors& inputs) { return simulate(design, inputs).outputs; });
   }
 
   void conclude() const {
@@ -94,11 +107,26 @@ std::set<std::string> chosen_back_ends(const Job& job) {
   return chosen;
 }
 
+/// Nothing if the system has no such array, and then `reason` says why.
+std::optional<Design> design_if_any(Job& job, std::string& reason) {
+  const MappingOptions options = mapping_options(job);
+  try {
+    return derive_design(job.system(), job.sizes(), options);
+  } catch (const Error& error) {
+    reason = error.diagnostics().front().message;
+    return std::nullopt;
+  }
+}
+
 void verify(Job& job) {
   const std::set<std::string> chosen = chosen_back_ends(job);
   job.sizes_near(default_size);
+  std::string reason;
+  const bool needs_array = chosen.contains("simulator") || chosen.contains("verilog");
+  const std::optional<Design> design = needs_array ? design_if_any(job, reason) : std::nullopt;
   Verification verification(job);
   if (chosen.contains("native")) verification.check_native();
+  if (chosen.contains("simulator")) design ? verification.check_simulator(*design) : skip("simulator", reason);
   verification.conclude();
 }
 
@@ -108,10 +136,12 @@ Command verify_command() {
   return {.name = "verify",
           .summary = "Compares the interpreter, native code, simulator and Verilog bit for bit",
           .examples = {"qr.sys -D m=7 -D n=4", "matmul_i8.sys --size 12 --array 4x4 --rtl verilator"},
-          .flags = input_flags() + Flags{{"--only", "LIST", "Checks only some of native,simulator,verilog"},
-                                         {"--trials", "N", "Tries N sets of random inputs; default: 3"},
-                                         threads_flag(),
-                                         strict_fp_flag()},
+          .flags = input_flags() +
+                   Flags{{"--only", "LIST", "Checks only some of native,simulator,verilog"},
+                         {"--trials", "N", "Tries N sets of random inputs; default: 3"},
+                         threads_flag(),
+                         strict_fp_flag()} +
+                   mapping_flags(),
           .run = verify};
 }
 

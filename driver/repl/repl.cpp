@@ -1,13 +1,16 @@
 #include "driver/repl/repl.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
 #include "driver/command_line.h"
+#include "driver/commands/mapping_flags.h"
 #include "driver/commands/native_flags.h"
 #include "driver/job.h"
 #include "driver/repl/evaluate.h"
+#include "driver/repl/stepper.h"
 #include "driver/repl/words.h"
 #include "driver/terminal.h"
 #include "frontend/parse.h"
@@ -34,11 +37,20 @@ Command on_draft(Command command) {
   return command;
 }
 
+/// Each mapping flag given, followed by its value.
+std::vector<std::string> mapping_words(const Arguments& arguments) {
+  std::vector<std::string> words;
+  for (const Flag& flag : mapping_flags())
+    if (const auto value = arguments.text(flag.name)) words.insert(words.end(), {flag.name, *value});
+  return words;
+}
+
 }  // namespace
 
 Repl::Repl(bool interactive) : interactive_(interactive), workspace_{.in_repl = true} {
   for (const Command& command : commands())
     if (command.name != "repl" && command.name != "help") table_.push_back(on_draft(command));
+  table_.push_back(step_command());
   std::ranges::move(repl_commands(*this), std::back_inserter(table_));
 }
 
@@ -58,6 +70,10 @@ bool Repl::is_command(const std::string& line) const {
 
 void Repl::enter(const Source& typed) {
   typed_ = typed.text;
+  if (typed.text.find_first_not_of(" \t\r\n") == std::string::npos) {
+    if (last_command_ == "step" && interactive_) run({"step"});
+    return;
+  }
   if (const auto command = after_colon(typed.text)) {
     const auto [words, unfinished] = split_words(*command);
     if (unfinished) throw Error(fmt::format("a '[' in ':{}' is never closed", words.front()));
@@ -71,7 +87,6 @@ void Repl::enter(const Source& typed) {
     return run({.flags = input_flags() + Flags{threads_flag()} + native_flags(),
                 .run = [&](Job& job) { evaluate(job, typed); }},
                {});
-  if (typed.text.find_first_not_of(" \t\r\n") == std::string::npos) return;
   State next = state_;
   for (const std::string& old : next.draft.add(typed)) remark("replaces " + old);
   change(std::move(next));
@@ -87,7 +102,19 @@ void Repl::run(const Command& command, Arguments arguments) {
   for (const Flag& flag : command.flags)
     if (state_.flags.contains(flag.name) && !arguments.has(flag.name) && command.name != "set")
       arguments.add(flag.name, state_.flags.at(flag.name));
+  std::vector<std::string> mapping = mapping_words(arguments);
+  const bool follows_map = command.name == "sim" || command.name == "step" || command.name == "verify";
+  if (follows_map && mapping.empty() && !arguments.has("FILE")) {
+    mapping = mapping_;
+    for (size_t at = 0; at < mapping.size(); at += 2) arguments.add(mapping[at], mapping[at + 1]);
+    if (!mapping.empty() && !(command.name == "step" && last_command_ == "step"))
+      remark(fmt::format("with {}", fmt::join(mapping, " ")));
+  }
+  const bool chooses_array = (follows_map || command.name == "map") && !arguments.has("FILE");
   execute(command, std::move(arguments), workspace_);
+  if (chooses_array) mapping_ = mapping;
+  if (command.name == "load" || command.name == "reset") mapping_.clear();
+  last_command_ = command.name;
 }
 
 void Repl::change(State state) {
@@ -106,6 +133,7 @@ void Repl::undo() {
 }
 
 void Repl::restore(State state) {
+  last_command_.clear();
   state_ = std::move(state);
   workspace_.source = state_.draft.has_statements() ? std::optional(state_.draft.source()) : std::nullopt;
   workspace_.defines = state_.defines;

@@ -59,6 +59,8 @@ class Repl {
   State state_;
   std::string typed_;                                  ///< The text being acted on.
   std::deque<std::pair<State, std::string>> earlier_;  ///< Each with the text that changed it.
+  std::string last_command_;                           ///< That succeeded, if nothing has changed since.
+  std::vector<std::string> mapping_;  ///< The flags and values that chose the array last mapped or simulated.
   Workspace workspace_;
 };
 

@@ -185,5 +185,20 @@ class Outputs(ProgramTest):
                 self.assertEqual("\033[" in terminal.read_until("commands"), coloured)
 
 
+class Verify(ProgramTest):
+    def verdicts(self, *words, **options):
+        return dict(line.split(None, 1) for line in self.systole("verify", *words, **options).stdout.splitlines())
+
+    def test_it_checks_the_array_that_the_flags_choose(self):
+        verdicts = self.verdicts(TEXTBOOK, "--size", 5, "--array", "2x3")
+        self.assertEqual(verdicts["native"], "agrees")
+        self.assertRegex(verdicts["simulator"], r"^agrees \(6 PEs")
+
+    def test_it_says_why_it_skips(self):
+        self.assertRegex(self.verdicts(TEXTBOOK, "--schedule", "1,1,-1")["simulator"], r"^skipped: .*\bc\b")
+        self.assertEqual(list(self.verdicts(TEXTBOOK, *SQUARES, "--only", "native")), ["interpreter", "native"])
+        self.refuses("--only takes", "verify", TEXTBOOK, "--only", "natve")
+
+
 if __name__ == "__main__":
     unittest.main()

@@ -77,6 +77,14 @@ class Script(ProgramTest):
         first, second = (json.loads((self.folder / f"{n}.json").read_text())["compile_seconds"] for n in (1, 2))
         self.assertLess(second, first / 5)
 
+    def test_the_array_last_mapped_is_the_one_simulated(self):
+        self.answer(TEXTBOOK + ":map --topology hex\n:sim --stats hex.json\n:map\n:sim --stats mesh.json\n")
+        counts = [json.loads((self.folder / f"{name}.json").read_text())["pe_count"] for name in ("hex", "mesh")]
+        self.assertEqual(counts, [7, 4])
+
+    def test_step_shows_names_without_data(self):
+        self.assertRegex(self.answer(EQUATIONS + ":step --size 2 --space i,j --to 1\n"), "cycle 1 .*3 of 4 PEs.* a₁₂ .* b₂₁ ")
+
     def test_quit_ends_a_script(self):
         self.assertEqual(self.answer("1\n:quit\n2\n"), "1")
 
@@ -131,6 +139,17 @@ class OnATerminal(ProgramTest):
         terminal.enter(":reload")
         self.assertEqual(terminal.enter("y"), "1\n")
         self.assertEqual(terminal.enter(":undo"), "took back :reload\n")
+
+    def test_step_goes_forward_and_back_and_starts_again_after_a_change(self):
+        terminal = self.start(TEXTBOOK)
+        self.assertRegex(words(terminal.enter(":step --space i,j")), "^cycle 0 .*=5 .*in: a₁₁=1 b₁₁=5$")
+        self.assertRegex(words(terminal.enter("")), "^cycle 1 .*=19 ")
+        self.assertIn("c₂₂=50", terminal.enter(":step 99"))
+        self.assertIn("last cycle", terminal.enter(""))
+        self.assertIn("cycle 3 ", terminal.enter(":step -1"))
+        terminal.enter("c_ij(0)=100")
+        self.assertEqual(terminal.enter(""), "")
+        self.assertRegex(words(terminal.enter(":step")), "^with --space i,j cycle 0 .*=105 ")
 
     def test_colour(self):
         with Terminal(self.folder, NO_COLOR="") as terminal:
