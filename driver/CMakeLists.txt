@@ -24,6 +24,7 @@ systole_library(driver
   commands/mapping_flags.cpp
   commands/native_flags.cpp
   commands/net.cpp
+  commands/network_flag.cpp
   commands/repl.cpp
   commands/run.cpp
   commands/sim.cpp

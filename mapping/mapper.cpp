@@ -76,8 +76,9 @@ class Derivation {
 
   /// A stage that the options don't fit still keeps to the fixed array, unless they are for another stage alone.
   static Plan by_default(StageSearch& search, const MappingOptions& options) {
-    return search.best(
-        options.stage.empty() ? MappingOptions{.goal = options.goal, .array = options.array} : MappingOptions{}, 1)[0];
+    return search.best(options.stage.empty() ? MappingOptions{.goal = options.goal, .array = options.array}
+                                             : MappingOptions{.array = options.other_arrays},
+                       1)[0];
   }
 
   Program program_;
@@ -168,10 +169,9 @@ ExplainedDesign derive_with_formulas(const System& system, const Sizes& sizes, c
   });
 }
 
-std::vector<Choice> explore_arrays(const System& system, const Sizes& sizes, const MappingOptions& options) {
-  return with_derivation(system, sizes, [&](Derivation& derivation) {
+void visit_arrays(const System& system, const Sizes& sizes, const MappingOptions& options, const ChoiceVisitor& visit) {
+  with_derivation(system, sizes, [&](Derivation& derivation) {
     const Program& program = derivation.program();
-    std::vector<Choice> choices;
     for (const std::vector<Plan>& plans : derivation.plans(options, std::numeric_limits<size_t>::max())) {
       for (const Plan& plan : plans) {
         Choice choice{program.system.variables[plan.candidate.graph().stage->variables[0]].name,
@@ -181,11 +181,16 @@ std::vector<Choice> explore_arrays(const System& system, const Sizes& sizes, con
                       movements_of(program, plan),
                       options_selecting(plan, options)};
         if (derivation.stage_count() > 1) choice.options.stage = choice.stage;
-        choices.push_back(std::move(choice));
+        visit(choice, [&] { return design_of(program, sizes, {plan}).arrays[0]; });
       }
     }
-    return choices;
   });
+}
+
+std::vector<Choice> explore_arrays(const System& system, const Sizes& sizes, const MappingOptions& options) {
+  std::vector<Choice> choices;
+  visit_arrays(system, sizes, options, [&](const Choice& choice, const auto&) { choices.push_back(choice); });
+  return choices;
 }
 
 std::vector<std::string> flags_of(const MappingOptions& options) {

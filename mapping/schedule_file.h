@@ -9,8 +9,8 @@ namespace systole {
 /// The version of both formats, in their field `format`.
 constexpr int64_t schedule_format = 1;
 
-/// Throws an Error with a hint if an array has too many PEs to list.
-std::string array_json(const Design& design);
+/// Throws an Error with a hint if an array has too many PEs to list. `more` has further fields for each array.
+std::string array_json(const Design& design, const std::vector<Json::Fields>& more = {});
 
 /// `{"n": 4}`
 Json params_json(const System& system, const Sizes& sizes);

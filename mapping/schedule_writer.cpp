@@ -139,7 +139,7 @@ void add_traffic(Writer& field, const Design& design, const Array& array) {
   field("drains", list(array.drains, false));
 }
 
-Json json_of(const Design& design, Array array, Detail detail) {
+Json json_of(const Design& design, Array array, Detail detail, const Json::Fields& more) {
   Writer field;
   public_fields(field, array);
   field("cycles", array.figures.cycles());
@@ -147,19 +147,21 @@ Json json_of(const Design& design, Array array, Detail detail) {
   if (array.mapping.folded || !array.mapping.outer.empty()) field("counters", array.counters);
   const bool is_listed = detail == Detail::Summary || array.figures.pe_count <= limits::listed_pes;
   field("pes", is_listed ? Json(list_pes(array)) : Json());
+  for (auto [name, value] : more) field(name.c_str(), value);
   field("links", links_json(array, detail));
   add_traffic(field, design, array);
   if (detail == Detail::Schedule) field("program", PeProgram{array});
   return field.object();
 }
 
-std::string text_of(Design design, Detail detail) {
+std::string text_of(Design design, Detail detail, std::vector<Json::Fields> more = {}) {
   Json::Fields buffers;
   for (const VariableId id : design.memory.with_role(Variable::Role::Local))
     buffers.emplace_back(design.memory.variables[id].name, design.memory.variables[id].shape({}));
   std::vector<Json> arrays;
   arrays.reserve(design.arrays.size());
-  for (const Array& array : design.arrays) arrays.push_back(json_of(design, array, detail));
+  more.resize(design.arrays.size());
+  for (const Array& array : design.arrays) arrays.push_back(json_of(design, array, detail, more[arrays.size()]));
 
   Writer field;
   field("format", Json(schedule_format));
@@ -183,7 +185,9 @@ Json params_json(const System& system, const Sizes& sizes) {
   return Json::object(params);
 }
 
-std::string array_json(const Design& design) { return text_of(design, Detail::Summary); }
+std::string array_json(const Design& design, const std::vector<Json::Fields>& more) {
+  return text_of(design, Detail::Summary, more);
+}
 std::string write_schedule(const Design& design) { return text_of(design, Detail::Schedule); }
 
 }  // namespace systole

@@ -37,7 +37,7 @@ constexpr unsigned long mapping_operations = 400'000'000;  ///< Of isl, for the 
 constexpr size_t outer_choices = 24;    ///< Sets of indices that are tried as one stage's outer time.
 constexpr size_t formula_samples = 40;  ///< Sizes at which an array is counted to find a formula.
 constexpr int64_t array_cycles = int64_t{1} << 52;
-constexpr int64_t array_extent = 1 << 24;  ///< Of --array.
+constexpr int64_t array_extent = 1 << 24;   ///< Of --array.
 constexpr int64_t mapping_entry = 1 << 20;  ///< Of --schedule and --project.
 constexpr int64_t listed_pes = 1 << 18;
 constexpr int64_t listed_transfers = 100'000;  ///< Feeds and drains of one array in JSON, or of one port in a picture.
@@ -52,6 +52,7 @@ constexpr int64_t switch_settings = 1 << 24;    ///< Switches times passes.
 constexpr int64_t route_lines = 64;             ///< Packets or passes shown as text,
 constexpr int64_t route_columns = 24;           ///< and steps.
 constexpr int64_t network_shapes = 20'000;      ///< Nodes, links and switches in a picture.
+constexpr int64_t placement_columns = 20;       ///< Of an array whose nodes are listed as text.
 constexpr int annealed_nodes = 1 << 12;         ///< A larger network gets only the regular placements.
 constexpr int64_t annealing_moves = 4'000'000;
 

@@ -9,11 +9,12 @@ systole_library(simulator
   interval.cpp
   lookahead.cpp
   machine.cpp
+  network_carrier.cpp
   probe.cpp
   routines.cpp
   simulator.cpp
   state.cpp
-  USES systole_canvas systole_jit systole_mapping
+  USES systole_canvas systole_jit systole_mapping systole_network
   PRECOMPILE <llvm/IR/IRBuilder.h>)
 
 add_subdirectory(trace)

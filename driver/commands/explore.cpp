@@ -7,10 +7,12 @@
 #include "driver/commands/commands.h"
 #include "driver/commands/format_flags.h"
 #include "driver/commands/mapping_flags.h"
+#include "driver/commands/network_flag.h"
 #include "driver/text_table.h"
 #include "mapping/inspect.h"
 #include "mapping/json.h"
 #include "mapping/lattice.h"
+#include "mapping/network/array_on_network.h"
 #include "mapping/schedule_file.h"
 
 namespace systole {
@@ -36,22 +38,41 @@ std::string joined(const auto& items, const char* separator = ",") {
   return fmt::to_string(fmt::join(items, separator));
 }
 
+std::vector<std::string> flags_selecting(const Choice& choice) {
+  std::vector<std::string> flags = flags_of(choice.options);
+  if (choice.network) flags.insert(flags.end(), {"--network", choice.network->name});
+  return flags;
+}
+
+/// None without --network.
+Json::Fields network_figures(const Choice& choice) {
+  if (!choice.network) return {};
+  return {{"dilation", choice.network->dilation},
+          {"congestion", choice.network->congestion},
+          {"slowdown", choice.network->slowdown},
+          {"network_steps", static_cast<int64_t>(std::min(choice.network_steps(), 9e18))}};
+}
+
 std::string stage_text(std::span<const Choice> choices, int64_t most) {
   const bool has_outer = !choices[0].options.outer.empty();
   std::vector<TextRow> rows = {{"topology", "schedule", "project", "outer", "PEs", "steps", "cycles", "busy", "flow"}};
+  if (choices[0].network) rows[0].insert(rows[0].end() - 1, {"slowdown", "network steps"});
   for (const Choice& choice : choices.first(std::min(most, std::ssize(choices)))) {
     const Figures& figures = choice.figures;
     rows.push_back({std::string(name_of(choice.topology)), joined(choice.options.schedule),
                     joined(choice.options.projection), joined(choice.options.outer), fmt::to_string(figures.pe_count),
                     fmt::to_string(figures.steps), fmt::to_string(figures.cycles()), percentage(figures.utilization()),
                     describe_movements(choice)});
+    if (choice.network)
+      rows.back().insert(rows.back().end() - 1,
+                         {fmt::to_string(choice.network->slowdown), fmt::format("{:.0f}", choice.network_steps())});
   }
   for (TextRow& row : rows)
     if (!has_outer) row.erase(row.begin() + 3);
   const std::string which = most < std::ssize(choices) ? fmt::format("The best {} of {}", most, choices.size())
                                                        : fmt::format("All {}", choices.size());
   return fmt::format("\n{} arrays for {}, over ({})\n{}To take the first: {}\n", which, choices[0].stage,
-                     joined(choices[0].mapping.indices), text_table(rows), joined(flags_of(choices[0].options), " "));
+                     joined(choices[0].mapping.indices), text_table(rows), joined(flags_selecting(choices[0]), " "));
 }
 
 std::string as_text(Job& job, const std::vector<Choice>& choices) {
@@ -70,21 +91,23 @@ std::string as_json(Job& job, const std::vector<Choice>& choices) {
   std::vector<Json> candidates;
   for (const Choice& choice : choices) {
     const Figures& figures = choice.figures;
-    candidates.push_back(Json::object({{"stage", choice.stage},
-                                       {"topology", name_of(choice.topology)},
-                                       {"schedule", choice.mapping.schedule},
-                                       {"projection", choice.mapping.projection},
-                                       {"allocation", choice.mapping.allocation},
-                                       {"outer", choice.mapping.outer},
-                                       {"pe_count", figures.pe_count},
-                                       {"load", figures.load},
-                                       {"steps", figures.steps},
-                                       {"drain", figures.drain},
-                                       {"cycles", figures.cycles()},
-                                       {"operations", figures.operations},
-                                       {"utilization", figures.utilization()},
-                                       {"flow", describe_movements(choice)},
-                                       {"flags", flags_of(choice.options)}}));
+    Json::Fields fields{{"stage", choice.stage},
+                        {"topology", name_of(choice.topology)},
+                        {"schedule", choice.mapping.schedule},
+                        {"projection", choice.mapping.projection},
+                        {"allocation", choice.mapping.allocation},
+                        {"outer", choice.mapping.outer},
+                        {"pe_count", figures.pe_count},
+                        {"load", figures.load},
+                        {"steps", figures.steps},
+                        {"drain", figures.drain},
+                        {"cycles", figures.cycles()},
+                        {"operations", figures.operations},
+                        {"utilization", figures.utilization()},
+                        {"flow", describe_movements(choice)},
+                        {"flags", flags_selecting(choice)}};
+    std::ranges::move(network_figures(choice), std::back_inserter(fields));
+    candidates.push_back(Json::object(fields));
   }
   return Json::object({{"params", params_json(job.system(), small_sizes(job))}, {"candidates", candidates}}).text() +
          "\n";
@@ -92,21 +115,28 @@ std::string as_json(Job& job, const std::vector<Choice>& choices) {
 
 /// Names hold no quotes, so quoting a field is enough.
 std::string as_csv(const std::vector<Choice>& choices) {
-  std::string text = "stage,topology,schedule,projection,outer,pe_count,steps,cycles,utilization,flow,flags\n";
+  std::string text = "stage,topology,schedule,projection,outer,pe_count,steps,cycles,utilization,flow,flags";
+  if (!choices.empty())
+    for (const auto& [name, value] : network_figures(choices[0])) text += "," + name;
+  text += "\n";
   for (const Choice& choice : choices) {
     const Figures& figures = choice.figures;
-    text +=
-        fmt::format("{},{},\"{}\",\"{}\",\"{}\",{},{},{},{},\"{}\",\"{}\"\n", choice.stage, name_of(choice.topology),
-                    tuple_text(choice.mapping.schedule), tuple_text(choice.options.projection),
-                    joined(choice.mapping.outer), figures.pe_count, figures.steps, figures.cycles(),
-                    figures.utilization(), describe_movements(choice), joined(flags_of(choice.options), " "));
+    text += fmt::format("{},{},\"{}\",\"{}\",\"{}\",{},{},{},{},\"{}\",\"{}\"", choice.stage, name_of(choice.topology),
+                        tuple_text(choice.mapping.schedule), tuple_text(choice.options.projection),
+                        joined(choice.mapping.outer), figures.pe_count, figures.steps, figures.cycles(),
+                        figures.utilization(), describe_movements(choice), joined(flags_selecting(choice), " "));
+    for (const auto& [name, value] : network_figures(choice)) text += "," + value.text();
+    text += "\n";
   }
   return text;
 }
 
 void explore(Job& job) {
   const std::string format = format_of(job, formats);
-  const std::vector<Choice> choices = explore_arrays(job.system(), small_sizes(job), mapping_options(job));
+  const std::optional<Network> network = network_of(job);
+  const std::vector<Choice> choices = network
+                                          ? explore_on(*network, job.system(), small_sizes(job), mapping_options(job))
+                                          : explore_arrays(job.system(), small_sizes(job), mapping_options(job));
   job.write(job.arguments().text("-o"), format == "json"  ? as_json(job, choices)
                                         : format == "csv" ? as_csv(choices)
                                                           : as_text(job, choices));

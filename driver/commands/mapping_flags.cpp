@@ -4,7 +4,9 @@
 #include <llvm/ADT/SmallVector.h>
 #include <llvm/ADT/StringRef.h>
 
+#include "driver/commands/network_flag.h"
 #include "mapping/inspect.h"
+#include "mapping/network/array_on_network.h"
 #include "runtime/limits.h"
 
 namespace systole {
@@ -49,6 +51,7 @@ Flags mapping_flags() {
           {"--space", "INDICES", "Names the indices, such as i,j, that become the array's axes"},
           {"--outer", "INDICES", "Names the indices that run as outer time, one pass of the array for each value"},
           {"--array", "SHAPE", "Folds any problem size onto that many PEs, such as 32x32 or 8"},
+          network_flag(),
           {"--stage", "NAME", "Applies the other mapping flags only to the stage that computes NAME"}};
 }
 
@@ -64,6 +67,11 @@ MappingOptions mapping_options(const Job& job) {
           .stage = arguments.text("--stage").value_or("")};
 }
 
+MappingOptions fitted_options(Job& job, const Sizes& sizes) {
+  const std::optional<Network> network = network_of(job);
+  return network ? fold_for(*network, job.system(), sizes, mapping_options(job)) : mapping_options(job);
+}
+
 const Sizes& small_sizes(Job& job) { return job.sizes_near(default_size); }
 
 std::string subject_of(Job& job) {
@@ -72,9 +80,8 @@ std::string subject_of(Job& job) {
 }
 
 Design design_of(Job& job, bool sizes_may_be_open) {
-  const MappingOptions options = mapping_options(job);
   const Sizes& sizes = sizes_may_be_open ? small_sizes(job) : job.sizes();
-  return derive_design(job.system(), sizes, options);
+  return derive_design(job.system(), sizes, fitted_options(job, sizes));
 }
 
 }  // namespace systole

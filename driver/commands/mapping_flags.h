@@ -9,6 +9,9 @@ namespace systole {
 Flags mapping_flags();
 MappingOptions mapping_options(const Job& job);
 
+/// The same, with the fixed array that --network calls for at these sizes.
+MappingOptions fitted_options(Job& job, const Sizes& sizes);
+
 /// The job's sizes, with a small one for each param that is left open.
 const Sizes& small_sizes(Job& job);
 /// `matmul.sys at M = 3, N = 3, K = 3`, at those sizes.

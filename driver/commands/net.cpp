@@ -12,7 +12,7 @@
 namespace systole {
 namespace {
 
-Flag network_flag() {
+Flag network_argument() {
   return {.name = "NETWORK",
           .help = fmt::format("KIND:SIZE, such as torus:4x4. The kinds are {}", fmt::join(network_kinds(), ", ")),
           .required = true};
@@ -65,7 +65,7 @@ Command net_info_command() {
   return {.name = "net info",
           .summary = "Measures or draws an interconnection network",
           .examples = {"torus:4x4", "hypercube:16 -o hypercube.svg"},
-          .flags = Flags{network_flag()} + format_flags(info_formats),
+          .flags = Flags{network_argument()} + format_flags(info_formats),
           .run = info};
 }
 
@@ -82,7 +82,7 @@ Command net_compare_command() {
 Command net_route_command() {
   std::vector<std::string> algorithms = routing_algorithms();
   for (const std::string& scheme : control_schemes()) algorithms.push_back(scheme);
-  const Flags flags{network_flag(),
+  const Flags flags{network_argument(),
                     {.name = "--perm",
                      .value = "P",
                      .help = fmt::format("The destinations: a list such as [3,0,1,2], a file, or {}",

@@ -2,10 +2,12 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 
+#include "backend/simulator/network_carrier.h"
 #include "backend/simulator/simulator.h"
 #include "backend/simulator/trace/trace.h"
 #include "driver/commands/commands.h"
 #include "driver/commands/mapping_flags.h"
+#include "driver/commands/network_flag.h"
 #include "driver/progress.h"
 #include "driver/terminal.h"
 #include "mapping/schedule_file.h"
@@ -70,7 +72,7 @@ class Tracer {
 
 Design read_design(Job& job, const std::string& path) {
   for (const Flag& flag : mapping_flags())
-    if (job.arguments().has(flag.name))
+    if (job.arguments().has(flag.name) && flag.name != network_flag().name)
       throw Error(fmt::format("{} can't change the array of a schedule file", flag.name))
           .help(fmt::format("give it to 'systole compile --emit schedule', or simulate the source"));
   Design design = read_schedule({path, data::File(path, O_RDONLY).read()});
@@ -130,15 +132,21 @@ void sim(Job& job) {
 
   SimulatorOptions options;
   tracer.attach(design, options);
+  const std::optional<Network> network = network_of(job);
+  std::optional<NetworkCarrier> carrier;
+  if (network) options.carrier = std::ref(carrier.emplace(*network, design));
   const SimulationResult result = run_design(job, design, options);
   tracer.finish(design);
 
-  const Stats stats = stats_of(result, mapping_seconds);
+  Stats stats = stats_of(result, mapping_seconds);
+  if (carrier) stats.insert({{"network_steps", carrier->steps()}, {"network_hops", carrier->hops()}});
   if (!is_symbolic(job))
     job.deliver(result.outputs, stats);
   else if (const auto path = job.arguments().text("--stats"))
     job.files().write(*path, to_json(stats));
   print_aside(summary_of(result.figures));
+  if (carrier)
+    print_aside(fmt::format("on {}: network steps {}, hops {}\n", network->name, carrier->steps(), carrier->hops()));
 }
 
 Flags sim_flags() {

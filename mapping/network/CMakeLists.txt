@@ -1,5 +1,6 @@
 systole_library(network
   annealing.cpp
+  array_on_network.cpp
   bisection.cpp
   bit_matrix.cpp
   distances.cpp
@@ -13,4 +14,4 @@ systole_library(network
   routing.cpp
   switching.cpp
   traffic.cpp
-  USES systole_runtime)
+  USES systole_mapping)

@@ -4,3 +4,4 @@ systole_test(network
   routing_test.cpp
   switching_test.cpp
   USES systole_network)
+systole_script_test(network_commands commands_test.py)

@@ -1,5 +1,6 @@
 // A static network, with its nodes where a textbook puts them.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <bit>
 #include <numbers>
@@ -7,6 +8,7 @@
 #include "backend/picture/canvas/dot.h"
 #include "backend/picture/network/network_picture.h"
 #include "backend/picture/network/panels.h"
+#include "mapping/lattice.h"
 #include "mapping/network/report.h"
 
 namespace systole::picture {
@@ -78,15 +80,17 @@ class Drawing {
   }
 
   void add_nodes(Svg& svg) const {
-    for (Node node = 0; node < network_.nodes(); ++node) {
-      svg.circle(centre_of(network_, node), radius, {.fill = paper, .width = 1.2});
-      svg.text(centre_of(network_, node), std::to_string(node), {.size = node < 1000 ? 12.0 : 9.0});
-    }
+    for (Node node = 0; node < network_.nodes(); ++node) add_node(svg, node, std::to_string(node), paper);
   }
 
-  /// An arrow beside the link, to its right, with the packet's source.
-  void add_move(Svg& svg, Node source, Node from, Node to) const {
-    const Style style{.stroke = colour_number(source).strong, .width = 2};
+  void add_node(Svg& svg, Node node, const std::string& label, std::string_view fill) const {
+    svg.circle(centre_of(network_, node), radius, {.fill = fill, .width = 1.2});
+    svg.text(centre_of(network_, node), label, {.size = label.size() <= 3 ? 12.0 : 9.0});
+  }
+
+  /// An arrow beside the link, to its right.
+  void add_move(Svg& svg, size_t colour, const std::string& name, Node from, Node to) const {
+    const Style style{.stroke = colour_number(colour).strong, .width = 2};
     const Segment link = segment(from, to);
     const Point along = link.heading();
     const Point side = across(along);
@@ -100,7 +104,7 @@ class Drawing {
     svg.arrow(arrow, style);
     const Point label =
         bulge != 0 ? arrow.from - 10 * along : arrow.from + std::min(20.0, 0.4 * length(arrow.to - arrow.from)) * along;
-    svg.text(label + 10 * side, std::to_string(source), {.size = 11, .colour = style.stroke, .face = Font::Face::Bold});
+    svg.text(label + 10 * side, name, {.size = 11, .colour = style.stroke, .face = Font::Face::Bold});
   }
 
   std::string dot() const {
@@ -144,6 +148,26 @@ class Drawing {
   std::vector<std::pair<Node, Node>> links_;
 };
 
+/// One step of a cycle. Packets have the colour of the array's link that they stand for.
+Svg draw_step(const Network& network, const Drawing& drawing, const PlacedArray& placed, int step) {
+  const Embedding& embedding = placed.embedding;
+  Svg svg = drawing.links(true);
+  std::map<Vector, size_t> colours;
+  for (size_t at = 0; at < embedding.routes.size(); ++at) {
+    const auto [from, to] = placed.graph.channels[at];
+    const size_t colour = colours.emplace(sum(placed.pes[to], placed.pes[from], -1), colours.size()).first->second;
+    const Path& route = embedding.routes[at];
+    for (size_t hop = 0; hop + 1 < route.size(); ++hop)
+      if (embedding.timetable.departures[at][hop] == step)
+        drawing.add_move(svg, colour, "", route[hop], route[hop + 1]);
+  }
+  for (Node node = 0; node < network.nodes(); ++node) drawing.add_node(svg, node, "", paper);
+  for (size_t pe = 0; pe < placed.pes.size(); ++pe)
+    drawing.add_node(svg, embedding.placement[pe], fmt::to_string(fmt::join(placed.pes[pe], ",")),
+                     colour_number(0).pale);
+  return svg;
+}
+
 }  // namespace
 
 std::string to_svg(const Network& network) {
@@ -163,11 +187,28 @@ std::string to_svg(const Network& network, const Routing& routing) {
     Svg svg = drawing.links(true);
     for (const Path& path : routing.paths)
       if (step <= routing.steps && path[step] != path[step - 1])
-        drawing.add_move(svg, path[0], path[step - 1], path[step]);
+        drawing.add_move(svg, path[0], std::to_string(path[0]), path[step - 1], path[step]);
     drawing.add_nodes(svg);
     panels.push_back({routing.steps == 0 ? "no packet moves" : fmt::format("step {}", step), svg});
   }
   return page_of(headline(network, routing), panels, "An arrow bears the number of its packet's source.");
+}
+
+std::string to_svg(const Network& network, const Design& design) {
+  const std::vector<PlacedArray> stages = place_on(network, design);
+  int64_t steps = 0;
+  for (const PlacedArray& placed : stages) steps += placed.embedding.slowdown();
+  const Drawing drawing(network, steps);
+  std::vector<Panel> panels;
+  for (size_t stage = 0; stage < stages.size(); ++stage) {
+    const int slowdown = stages[stage].embedding.slowdown();
+    for (int step = 0; step < slowdown; ++step)
+      panels.push_back({fmt::format("{}, step {} of {}", design.arrays[stage].variables[0], step + 1, slowdown),
+                        draw_step(network, drawing, stages[stage], step)});
+  }
+  if (panels.empty()) panels.push_back({"no array has a point at these sizes"});
+  return page_of("One cycle on " + network.name, panels,
+                 "A node bears its PE's position; each direction of the array has a colour.");
 }
 
 }  // namespace systole::picture
