@@ -198,11 +198,15 @@ void Job::deliver(const Tensors& outputs, const Stats& stats) {
     write_output(files_, path, slot_of(variable), variable.values ? *variable.values : holder.at(name));
   }
   if (const auto path = arguments_.text("--stats")) files_.write(*path, to_json(stats));
+  // Data that goes down a pipe has standard output to itself.
+  const bool is_piped = arguments_.text("--stats") == "-" ||
+                        std::ranges::any_of(paths, [](const auto& out) { return out.second == "-"; });
+  const auto show = is_piped ? print_aside : print;
   for (const VariableId output : system().outputs()) {
     const Variable& variable = system().variables[output];
     const Tensor& tensor = outputs.at(variable.name);
     if (!paths.contains(variable.name))
-      print(fmt::format("{} ={}{}", variable.name, variable.rank > 1 ? '\n' : ' ', display(tensor)));
+      show(fmt::format("{} ={}{}", variable.name, variable.rank > 1 ? '\n' : ' ', display(tensor)));
     if (const auto warning = nan_warning(slot_of(variable), tensor)) report(*warning);
   }
 }

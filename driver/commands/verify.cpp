@@ -8,6 +8,8 @@
 
 #include "backend/interpreter/interpreter.h"
 #include "backend/simulator/simulator.h"
+#include "backend/verilog/rtl_run.h"
+#include "backend/verilog/verilog.h"
 #include "driver/commands/commands.h"
 #include "driver/commands/mapping_flags.h"
 #include "driver/commands/native_flags.h"
@@ -73,11 +75,45 @@ class Verification {
             [&](const Tensors& inputs) { return simulate(design, inputs).outputs; });
   }
 
+  void check_verilog(const Design& design) {
+    const std::optional<std::string> asked = job_.arguments().text("--rtl");
+    const bool only_verilator = !is_installed(RtlSimulator::Icarus) && is_installed(RtlSimulator::Verilator);
+    const RtlSimulator simulator =
+        (asked ? asked == "verilator" : only_verilator) ? RtlSimulator::Verilator : RtlSimulator::Icarus;
+    if (const auto reason = reason_to_skip_verilog(design, simulator, asked)) return skip("verilog", *reason);
+    int64_t cycles = 0;
+    for (const Array& array : design.arrays) cycles += array.figures.cycles();
+    compare("verilog", fmt::format("under {}", name_of(simulator)), [&](const Tensors& inputs) {
+      // The second problem starts with whatever the first has left in the registers.
+      RtlResult result = run_rtl(job_.system(), design, inputs, {.simulator = simulator, .problems = 2});
+      if (result.cycles != cycles)
+        throw Bug(fmt::format("the Verilog takes {} cycles, but the array has {}", result.cycles, cycles));
+      return result.outputs;
+    });
+  }
+
   void conclude() const {
     if (disagrees_) throw Bug("the back ends disagree");
   }
 
  private:
+  std::optional<std::string> reason_to_skip_verilog(const Design& design, RtlSimulator simulator,
+                                                    const std::optional<std::string>& asked) {
+    try {
+      require_exact_types(job_.system());
+    } catch (const Error& error) {
+      return error.diagnostics().front().message;
+    }
+    if (asked) return std::nullopt;
+    if (!is_installed(simulator)) return "neither Icarus Verilog nor Verilator is installed";
+    double work = 0;
+    for (const Array& array : design.arrays)
+      work += static_cast<double>(array.figures.pe_count) * static_cast<double>(array.figures.cycles());
+    if (simulator == RtlSimulator::Icarus && work > limits::verified_pe_cycles)
+      return "Icarus Verilog would be slow at this size; give --rtl verilator, or --rtl icarus to wait for it";
+    return std::nullopt;
+  }
+
   void compare(std::string_view name, const std::string& detail, const std::function<Tensors(const Tensors&)>& run) {
     for (size_t trial = 0; trial < trials_.size(); ++trial) {
       const auto& [inputs, expected] = trials_[trial];
@@ -127,22 +163,25 @@ void verify(Job& job) {
   Verification verification(job);
   if (chosen.contains("native")) verification.check_native();
   if (chosen.contains("simulator")) design ? verification.check_simulator(*design) : skip("simulator", reason);
+  if (chosen.contains("verilog")) design ? verification.check_verilog(*design) : skip("verilog", reason);
   verification.conclude();
 }
 
 }  // namespace
 
 Command verify_command() {
-  return {.name = "verify",
-          .summary = "Compares the interpreter, native code, simulator and Verilog bit for bit",
-          .examples = {"qr.sys -D m=7 -D n=4", "matmul_i8.sys --size 12 --array 4x4 --rtl verilator"},
-          .flags = input_flags() +
-                   Flags{{"--only", "LIST", "Checks only some of native,simulator,verilog"},
-                         {"--trials", "N", "Tries N sets of random inputs; default: 3"},
-                         threads_flag(),
-                         strict_fp_flag()} +
-                   mapping_flags(),
-          .run = verify};
+  return {
+      .name = "verify",
+      .summary = "Compares the interpreter, native code, simulator and Verilog bit for bit",
+      .examples = {"qr.sys -D m=7 -D n=4", "matmul_i8.sys --size 12 --array 4x4 --rtl verilator"},
+      .flags = input_flags() +
+               Flags{{"--only", "LIST", "Checks only some of native,simulator,verilog"},
+                     {"--trials", "N", "Tries N sets of random inputs; default: 3"},
+                     {"--rtl", "TOOL", "What runs the Verilog; default: the first installed", {"icarus", "verilator"}},
+                     threads_flag(),
+                     strict_fp_flag()} +
+               mapping_flags(),
+      .run = verify};
 }
 
 }  // namespace systole

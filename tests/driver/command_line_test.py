@@ -141,6 +141,10 @@ class Outputs(ProgramTest):
         self.assertEqual(done.stdout, "distance = 1\n")
         self.assertEqual(np.load(self.folder / "d.npy").tolist(), [[0, 1], [1, 1], [2, 1]])
 
+    def test_piped_data_is_alone_on_standard_output(self):
+        done = self.systole("run", LU, "--in", "A=[[2]]", "--out", "U=-")
+        self.assertEqual((done.stdout, done.stderr.split()), ("2\n", ["L", "=", "0"]))
+
     def test_stats(self):
         self.systole("run", TEXTBOOK, *SQUARES, "--stats", "stats.json")
         stats = json.loads((self.folder / "stats.json").read_text())
@@ -193,6 +197,12 @@ class Verify(ProgramTest):
         verdicts = self.verdicts(TEXTBOOK, "--size", 5, "--array", "2x3")
         self.assertEqual(verdicts["native"], "agrees")
         self.assertRegex(verdicts["simulator"], r"^agrees \(6 PEs")
+
+    def test_verilog_runs_if_a_tool_is_installed(self):
+        words = (EXAMPLES / "sort.sys", "--size", 4, "--only", "verilog")
+        self.assertEqual(self.verdicts(*words)["verilog"], "agrees (under Icarus Verilog)")
+        self.assertRegex(self.verdicts(*words, env={"PATH": str(self.folder)})["verilog"], "^skipped: neither")
+        self.assertRegex(self.verdicts(TEXTBOOK, "--only", "verilog")["verilog"], "^skipped: .*f64")
 
     def test_it_says_why_it_skips(self):
         self.assertRegex(self.verdicts(TEXTBOOK, "--schedule", "1,1,-1")["simulator"], r"^skipped: .*\bc\b")
