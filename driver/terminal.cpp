@@ -8,13 +8,11 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "runtime/data/file.h"
 #include "runtime/interrupt.h"
 
 namespace systole {
 namespace {
-
-/// Whoever read standard output has seen enough.
-class ClosedPipe : public std::exception {};
 
 void on_interrupt(int /*signal*/) {
   static std::atomic<int> unanswered = 0;
@@ -53,7 +51,7 @@ int terminal_columns() {
 
 void print(std::string_view text) {
   if (std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0) return;
-  if (errno == EPIPE) throw ClosedPipe();
+  if (errno == EPIPE) throw data::ClosedPipe();
   throw Error(fmt::format("can't write to standard output: {}", std::strerror(errno)));
 }
 
@@ -78,7 +76,7 @@ ExitStatus run_and_report(const std::function<void()>& action) {
     return ExitStatus::Success;
   } catch (const Interrupted&) {
     return interrupted();
-  } catch (const ClosedPipe&) {
+  } catch (const data::ClosedPipe&) {
     return ExitStatus::ClosedPipe;
   } catch (const Error& error) {
     // A read or a run that Ctrl-C cut short fails in its own words.

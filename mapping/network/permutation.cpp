@@ -50,8 +50,8 @@ class Operands {
   int power() const {
     const int most = std::bit_width(nodes_ - 1U);
     if (number() <= -most || number() >= most)
-      throw Error(
-          fmt::format("`{}` names a bit that {} nodes don't have: they have {}, counted from 0", text_, nodes_, most));
+      throw Error(fmt::format("`{}` names a bit beyond the addresses 0 to {}, which have {}, counted from 0", text_,
+                              nodes_ - 1, most));
     return 1 << std::abs(number());
   }
 

@@ -77,6 +77,7 @@ void File::read_at(int64_t offset, std::span<std::byte> bytes) const {
 void File::write(std::string_view bytes) {
   while (!bytes.empty()) {
     const ssize_t count = ::write(descriptor_, bytes.data(), bytes.size());
+    if (count < 0 && errno == EPIPE) throw ClosedPipe();
     if (count < 0) throw file_error("write", name_);
     bytes.remove_prefix(count);
   }

@@ -16,6 +16,9 @@ namespace systole::data {
 /// `can't ACTION PATH:` and the system's words for `errno`.
 Error file_error(std::string_view action, const std::filesystem::path& path);
 
+/// Whoever read the output has seen enough.
+class ClosedPipe : public std::exception {};
+
 class File {
  public:
   /// Takes the flags of open(2).

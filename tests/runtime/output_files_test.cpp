@@ -4,8 +4,10 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <array>
 #include <csignal>
 
+#include "runtime/data/file.h"
 #include "tests/runtime/data_fixture.h"
 
 namespace systole {
@@ -106,6 +108,25 @@ TEST_F(Outputs, FollowLinksAndKeepPermissions) {
   EXPECT_TRUE(fs::is_symlink(folder / "link"));
   EXPECT_EQ(content_of("old") + content_of("absent"), "onetwo");
   EXPECT_EQ(fs::status(folder / "old").permissions(), mode);
+}
+
+TEST_F(Outputs, EndQuietlyAtAClosedPipe) {
+  const auto print = [&] {
+    std::array<int, 2> ends{};
+    if (::pipe(ends.data()) == 0) ::dup2(ends[1], STDOUT_FILENO);
+    ::close(ends[0]);
+    std::signal(SIGPIPE, SIG_IGN);
+    try {
+      OutputFiles files;
+      begin(files);
+      files.write("-", "text");
+      files.commit();
+    } catch (const data::ClosedPipe&) {
+      std::_Exit(0);
+    }
+  };
+  EXPECT_EXIT(print(), testing::ExitedWithCode(0), "");
+  expect_untouched();
 }
 
 TEST_F(Outputs, AppendToTheFileBehindStandardOutput) {
