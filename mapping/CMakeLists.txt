@@ -1,6 +1,7 @@
 add_subdirectory(network)
 systole_library(mapping
   assemble.cpp
+  buffers.cpp
   candidates.cpp
   coordinates.cpp
   count.cpp
@@ -8,6 +9,7 @@ systole_library(mapping
   formulas.cpp
   frame.cpp
   graph.cpp
+  graph_text.cpp
   inspect.cpp
   json.cpp
   lattice.cpp

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "mapping/buffers.h"
 #include "mapping/odometer.h"
 
 namespace systole::mapping {
@@ -84,12 +85,16 @@ class Assembler {
     arc_links_[id] = add_link(0, arrivals_[id], arc.dependence);
   }
 
-  /// Adds a port for each affine part of the way from the edge to the points. `element` is in terms of the point.
-  void add_ports(std::vector<Port>& ports, Port port, const Passage& passage, std::vector<Affine> element) {
+  /// Where an element is in its memory, in terms of the slot.
+  std::vector<Affine> place_of(VariableId variable, std::vector<Affine> element, bool is_buffered) {
     for (Affine& subscript : element) subscript = subscript.at(frame_.sizes());
-    element = compose(element, frame_.point());
-    if (&ports == &array_.drains && graph_.stores[passage.id].is_buffered)
-      memory_.make_room(port.memory, passage.points, element);
+    if (is_buffered && !places_.contains(variable))
+      places_[variable] = buffer_place(graph_, frame_.sizes(), variable, element.size());
+    return compose(is_buffered ? compose(places_.at(variable), element) : element, frame_.point());
+  }
+
+  /// Adds a port for each affine part of the way from the edge to the points. `element` is in terms of the slot.
+  void add_ports(std::vector<Port>& ports, Port port, const Passage& passage, const std::vector<Affine>& element) {
     const int64_t ahead = odometer_.steps_ahead(passage.edge);
     const std::vector<Affine> slot = odometer_.slot(ahead);
     const std::vector<Affine> itself = translation(Vector(slot.size()));
@@ -122,7 +127,7 @@ class Assembler {
       const LinkId link = add_link(port.signal, port.signal, frame_.dependence_of(passage.move), true);
       if (frame_.cluster_size() == 1) port.shift = {.link = link};
     }
-    add_ports(array_.feeds, port, passage, fetch.element);
+    add_ports(array_.feeds, port, passage, place_of(fetch.variable, fetch.element, !is_given));
   }
 
   /// A wire that takes the port's value at the passage's points, and keeps it.
@@ -177,7 +182,8 @@ class Assembler {
 
   void add_drain(const Passage& passage) {
     const Store& store = graph_.stores[passage.id];
-    Port port{.memory = store.is_buffered ? memory_.buffer_of(store.variable) : memory_.declared(store.variable),
+    const bool is_buffered = store.purpose != Store::Purpose::Output;
+    Port port{.memory = is_buffered ? memory_.buffer_of(store.variable) : memory_.declared(store.variable),
               .signal = wires_.at(store.node)};
     if (passage.way == Way::Ride) port.link = arc_links_.at(passage.arc);
     if (passage.way == Way::Shift) {
@@ -188,7 +194,9 @@ class Assembler {
                      {{odometer_.guard(passage.points), read(port.signal)}, {Guard::always(), read(arrival)}});
       port.link = add_link(port.signal, arrival, frame_.dependence_of(passage.move), true);
     }
-    add_ports(array_.drains, port, passage, store.element);
+    const std::vector<Affine> place = place_of(store.variable, store.element, is_buffered);
+    if (is_buffered) memory_.make_room(port.memory, passage.points, place);
+    add_ports(array_.drains, port, passage, place);
   }
 
   void add_crossing(const Crossing& crossing) {
@@ -222,6 +230,7 @@ class Assembler {
   std::map<ArcId, LinkId> arc_links_;
   std::map<size_t, SignalId> fetched_;
   std::map<NodeId, SignalId> wires_;
+  std::map<VariableId, std::vector<Affine>> places_;  ///< From buffer_place.
 };
 
 }  // namespace

@@ -56,6 +56,8 @@ Wishes wishes_of(const Stage& stage, const MappingOptions& options) {
   return wishes;
 }
 
+bool is_long(const Arc& arc) { return dot(arc.dependence, arc.dependence) > norm(arc.dependence); }
+
 bool leaves_inner(const Wishes& wishes, const std::vector<int>& outer) {
   return std::ranges::none_of(outer, [&](int at) {
     return std::ranges::count(wishes.space, at) > 0 || (!wishes.projection.empty() && wishes.projection[at] != 0);
@@ -97,8 +99,15 @@ std::shared_ptr<const Graph> CandidateSearch::graph_with(const std::vector<int>&
   const auto [known, is_new] = graphs_.try_emplace(outer);
   if (!is_new) return known->second;
   try {
-    if (const auto order = order_outer(outer))
-      known->second = std::make_shared<Graph>(localize(program_, stage_, *order, demands_));
+    const std::optional<std::vector<OuterIndex>> order = order_outer(outer);
+    if (!order) return nullptr;
+    const auto graph = [&](Strides strides) {
+      return std::make_shared<const Graph>(localize(program_, stage_, *order, demands_, strides));
+    };
+    const auto is_legal = [](const auto& it) { return !legal_candidates(it, {.refeeds = true}).empty(); };
+    known->second = graph(Strides::Whole);
+    if (std::ranges::any_of(known->second->arcs, is_long) && !is_legal(known->second))
+      if (const auto chained = graph(Strides::Short); is_legal(chained)) known->second = chained;
   } catch (const Error& error) {
     if (!obstacle_) obstacle_ = error;
   }

@@ -7,6 +7,7 @@
 #include <numeric>
 #include <set>
 
+#include "frontend/equation_graph.h"
 #include "mapping/sets.h"
 
 namespace systole::mapping {
@@ -21,7 +22,7 @@ struct Polytope {
 };
 
 /// A range this short is walked, which is quicker than finding vertices.
-constexpr int64_t short_range = 8;
+constexpr int64_t short_range = 4;
 
 [[noreturn]] void overflow() { throw std::overflow_error("a count is beyond 64 bits"); }
 
@@ -119,39 +120,82 @@ Polytope slice(const Polytope& polytope, size_t dimension, int64_t value) {
   return rest;
 }
 
-/// Keeps the tightest of parallel rows. False if a row with no variable fails.
-bool tighten(Polytope& polytope) {
-  std::ranges::sort(polytope.rows);
-  Matrix kept;
-  for (Vector& row : polytope.rows) {
-    if (std::all_of(row.begin(), row.end() - 1, [](int64_t entry) { return entry == 0; })) {
-      if (row.back() < 0) return false;
-    } else if (kept.empty() || !std::equal(row.begin(), row.end() - 1, kept.back().begin())) {
-      kept.push_back(std::move(row));
+/// What is known of a variable's range.
+struct Bounds {
+  std::optional<Wide> first;
+  std::optional<Wide> last;
+};
+
+Wide floor_quotient(Wide a, int64_t divisor) { return a / divisor - (a % divisor < 0 ? 1 : 0); }
+
+/// The greatest value of a row within the bounds, leaving out one variable; none if it has no end.
+std::optional<Wide> greatest_value(const Vector& row, const std::vector<Bounds>& bounds, size_t left_out) {
+  Wide value = row.back();
+  for (size_t at = 0; at < bounds.size(); ++at) {
+    if (at == left_out || row[at] == 0) continue;
+    const std::optional<Wide>& end = row[at] > 0 ? bounds[at].last : bounds[at].first;
+    if (!end) return std::nullopt;
+    value += product(row[at], *end);
+  }
+  return value;
+}
+
+/// Each row bounds a variable by the bounds of its others. None if that leaves no point.
+std::optional<std::vector<Bounds>> bounds_of(const Polytope& polytope) {
+  std::vector<Bounds> bounds(polytope.dimensions);
+  for (size_t round = 0; round <= polytope.dimensions; ++round) {
+    for (const Vector& row : polytope.rows) {
+      if (greatest_value(row, bounds, bounds.size()).value_or(0) < 0) return std::nullopt;
+      for (size_t at = 0; at < bounds.size(); ++at) {
+        const std::optional<Wide> rest = row[at] == 0 ? std::nullopt : greatest_value(row, bounds, at);
+        if (!rest) continue;
+        const Wide end = floor_quotient(*rest, std::abs(row[at]));
+        auto& [first, last] = bounds[at];
+        if (row[at] > 0) first = std::max(first.value_or(-end), -end);
+        if (row[at] < 0) last = std::min(last.value_or(end), end);
+        if (first && last && *first > *last) return std::nullopt;
+      }
     }
   }
-  polytope.rows = std::move(kept);
-  return true;
+  return bounds;
 }
 
-/// The bounds that rows in this dimension alone give, if there is one on either side.
-std::optional<Interval> own_bounds(const Polytope& polytope, size_t dimension) {
-  std::optional<int64_t> first;
-  std::optional<int64_t> last;
-  for (const Vector& row : polytope.rows) {
-    const int64_t factor = row[dimension];
-    if (norm(row) != std::abs(factor) + std::abs(row.back())) continue;
-    const int64_t bound = floor_div(row.back(), std::abs(factor));
-    if (factor > 0) first = std::max(first.value_or(-bound), -bound);
-    if (factor < 0) last = std::min(last.value_or(bound), bound);
+/// The rows that the bounds don't imply: those that tie variables to each other.
+Matrix ties_of(const Polytope& polytope, const std::vector<Bounds>& bounds) {
+  Matrix ties;
+  for (const Vector& row : polytope.rows)
+    if (greatest_value(scaled(-1, row), bounds, bounds.size()).value_or(1) > 0) ties.push_back(row);
+  return ties;
+}
+
+/// Groups of variables that no row ties to another group.
+std::vector<std::vector<size_t>> independent_groups(const Matrix& ties, size_t dimensions) {
+  std::vector<std::vector<size_t>> neighbours(dimensions);
+  for (const Vector& row : ties)
+    for (size_t a = 0; a < dimensions; ++a)
+      for (size_t b = 0; b < dimensions; ++b)
+        if (row[a] != 0 && row[b] != 0) neighbours[a].push_back(b);
+  return components_of(neighbours);
+}
+
+/// The polytope of one such group.
+Polytope part_for(const std::vector<size_t>& group, const Matrix& ties, const std::vector<Bounds>& bounds) {
+  Polytope part{group.size(), {}};
+  for (const Vector& tie : ties) {
+    Vector row;
+    for (const size_t at : group) row.push_back(tie[at]);
+    if (is_zero(row)) continue;
+    row.push_back(tie.back());
+    part.rows.push_back(std::move(row));
   }
-  return first && last ? std::optional(Interval{*first, *last}) : std::nullopt;
-}
-
-bool is_independent(const Polytope& polytope, size_t dimension) {
-  return std::ranges::all_of(polytope.rows, [&](const Vector& row) {
-    return row[dimension] == 0 || norm(row) == std::abs(row[dimension]) + std::abs(row.back());
-  });
+  for (size_t at = 0; at < group.size(); ++at) {
+    for (const auto& [sign, end] : {std::pair(1, bounds[group[at]].first), std::pair(-1, bounds[group[at]].last)}) {
+      if (!end) continue;
+      part.rows.push_back(scaled(sign, unit(group.size(), at)));
+      part.rows.back().push_back(narrow(-sign * *end));
+    }
+  }
+  return part;
 }
 
 /// f(0) + … + f(terms-1), for the polynomial through the samples f(0), f(1), …, by Newton's differences.
@@ -168,7 +212,7 @@ Wide polynomial_sum(std::vector<Wide> samples, int64_t terms) {
   return total;
 }
 
-int64_t count(Polytope polytope);
+int64_t count(const Polytope& polytope);
 
 /// The points in a range of slices with no vertex inside it.
 Wide count_slices(const Polytope& polytope, size_t dimension, Interval range, int64_t period) {
@@ -183,23 +227,23 @@ Wide count_slices(const Polytope& polytope, size_t dimension, Interval range, in
   return total;
 }
 
-int64_t count(Polytope polytope) {
-  if (!tighten(polytope)) return 0;
-  if (polytope.dimensions == 0) return 1;
+/// Slices along a variable with a short range if there is one, else along the one with the largest coefficient, which
+/// has the shortest period.
+Wide count_group(const Polytope& polytope, const std::vector<Bounds>& bounds) {
   size_t dimension = 0;
-  std::optional<Interval> bounds;
+  int64_t largest = 0;
   for (size_t at = 0; at < polytope.dimensions; ++at) {
-    const std::optional<Interval> own = own_bounds(polytope, at);
-    if (!own) continue;
-    if (own->extent() <= 0) return 0;
-    if (is_independent(polytope, at)) return narrow(product(own->extent(), count(slice(polytope, at, own->first))));
-    if (!bounds || own->extent() < bounds->extent()) std::tie(dimension, bounds) = std::pair(at, own);
+    if (const auto [first, last] = bounds[at]; first && last) {
+      if (polytope.dimensions == 1) return *last - *first + 1;
+      if (*last - *first < short_range) return count_slices(polytope, at, {narrow(*first), narrow(*last)}, short_range);
+    }
+    for (const Vector& row : polytope.rows)
+      if (std::abs(row[at]) > largest) std::tie(dimension, largest) = std::pair(at, std::abs(row[at]));
   }
-  if (bounds && bounds->extent() <= short_range) return narrow(count_slices(polytope, dimension, *bounds, short_range));
-
   const std::set<int64_t> ends = corners(polytope, dimension);
   if (ends.empty()) return 0;
-  const Interval all = bounds.value_or(Interval{*ends.begin(), *ends.rbegin()});
+  const Interval all = {narrow(bounds[dimension].first.value_or(*ends.begin())),
+                        narrow(bounds[dimension].last.value_or(*ends.rbegin()))};
   const int64_t period = period_along(polytope, dimension, all.extent());
   Wide total = 0;
   int64_t next = all.first;
@@ -208,6 +252,20 @@ int64_t count(Polytope polytope) {
     // The slice at a corner may belong to neither side's polynomial.
     total += count_slices(polytope, dimension, {next, end - 1}, period) + count(slice(polytope, dimension, end));
     next = end + 1;
+  }
+  return total;
+}
+
+int64_t count(const Polytope& polytope) {
+  const std::optional<std::vector<Bounds>> bounds = bounds_of(polytope);
+  if (!bounds) return 0;
+  const Matrix ties = ties_of(polytope, *bounds);
+  Wide total = 1;
+  for (const std::vector<size_t>& group : independent_groups(ties, polytope.dimensions)) {
+    std::vector<Bounds> own;
+    own.reserve(group.size());
+    for (const size_t at : group) own.push_back((*bounds)[at]);
+    total = product(total, count_group(part_for(group, ties, *bounds), own));
   }
   return narrow(total);
 }

@@ -62,9 +62,11 @@ Matrix compositions(size_t size, int64_t total) {
   return all;
 }
 
-/// Sizes in the same proportions that are far from any tie between two of them, and leave room to grow.
-std::optional<Sizes> base_near(const System& system, const Sizes& sizes, int degree) {
+/// Sizes in the same proportions that leave room to grow. Where two tie, there is one set for each of them to be the
+/// larger in.
+std::vector<Sizes> bases_near(const System& system, const Sizes& sizes, int degree) {
   const int64_t gap = 4 * (degree + 2);
+  std::vector<Sizes> bases;
   for (const int64_t scale : {4 * gap, int64_t{2}, int64_t{1}}) {
     for (const bool ascends : {false, true}) {
       Sizes base = scaled(scale, sizes);
@@ -72,10 +74,11 @@ std::optional<Sizes> base_near(const System& system, const Sizes& sizes, int deg
         base[param] += gap * (ascends ? param + 1 : base.size() - param);
       const auto is_allowed = [&](const Vector& offset) { return system.allowed.holds(sum(base, offset)); };
       if (system.allowed.holds(base) && std::ranges::all_of(compositions(base.size(), degree + 2), is_allowed))
-        return base;
+        bases.push_back(base);
     }
+    if (!bases.empty()) break;
   }
-  return std::nullopt;
+  return bases;
 }
 
 std::string monomial_text(const System& system, const Vector& exponents) {
@@ -111,8 +114,9 @@ std::string text_of(const System& system, const Polynomial& polynomial) {
 
 std::string find_formula(const System& system, const Sizes& sizes, int degree,
                          const std::function<int64_t(const Sizes&)>& count) {
-  const std::optional<Sizes> base = base_near(system, sizes, degree);
-  if (sizes.empty() || !base) return "";
+  const std::vector<Sizes> bases = bases_near(system, sizes, degree);
+  if (sizes.empty() || bases.empty()) return "";
+  const Sizes& base = bases.front();
   Polynomial polynomial;
   const auto error_at = [&](const Sizes& at) { return rational(count(at)).sub(evaluate(polynomial, at)); };
   const auto holds_at = [&](const Sizes& at) { return !system.allowed.holds(at) || error_at(at).is_zero(); };
@@ -122,14 +126,14 @@ std::string find_formula(const System& system, const Sizes& sizes, int degree,
     samples += offsets.size();
     if (samples > limits::formula_samples) break;
     for (const Vector& offset : offsets) {
-      const isl::val difference = error_at(sum(*base, offset));
-      for (const auto& [exponents, coefficient] : newton_basis(*base, offset))
+      const isl::val difference = error_at(sum(base, offset));
+      for (const auto& [exponents, coefficient] : newton_basis(base, offset))
         add_term(polynomial, exponents, coefficient.mul(difference));
     }
     Vector uneven(sizes.size());
     std::iota(uneven.begin(), uneven.end(), order + 1);
-    if (holds_at(sum(*base, uneven)) && holds_at(sum(scaled(2, *base), uneven)))
-      return holds_at(sizes) ? text_of(system, polynomial) : "";
+    if (holds_at(sum(base, uneven)) && holds_at(sum(scaled(2, base), uneven)))
+      return holds_at(sizes) && holds_at(bases.back()) ? text_of(system, polynomial) : "";
   }
   return "";
 }

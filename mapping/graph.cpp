@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "mapping/reach.h"
+#include "runtime/limits.h"
 
 namespace systole::mapping {
 namespace {
@@ -20,7 +21,9 @@ struct Pipeline {
 
 class Localizer {
  public:
-  Localizer(const Program& program, Graph& graph) : program_(program), stage_(*graph.stage), graph_(graph) {
+  Localizer(const Program& program, Graph& graph, Strides strides)
+      : program_(program), stage_(*graph.stage), graph_(graph), strides_(strides) {
+    for (size_t id = 0; id < program.recurrences.size(); ++id) placed_.push_back(program.placed_elements(id));
     for (const VariableId variable : stage_.variables) {
       own_nodes_[variable] = add_node(variable, "");
       graph_.nodes.back().element = stage_.homes.at(variable).element;
@@ -37,16 +40,18 @@ class Localizer {
     }
   }
 
-  void add_stores(Demands demands) {
+  void add_stores(const Demands& of_later_stages) {
+    Demands demands = of_later_stages;
     for (const Copy& copy : program_.copies)
-      if (stage_.computes(copy.source)) add_store(copy, false);
+      if (stage_.computes(copy.source)) add_store(copy, Store::Purpose::Output);
     for (const Fetch& fetch : graph_.fetches) {
       if (stage_.computes(fetch.variable))
         add_demand(demands, fetch.variable, map_of(points_where(fetch.used), fetch.element).range());
     }
     for (const auto& [variable, elements] : demands)
       if (stage_.computes(variable))
-        add_store({variable, variable, elements.coalesce(), translation(Vector(elements.tuple_dim()))}, true);
+        add_store({variable, variable, elements.coalesce(), translation(Vector(elements.tuple_dim()))},
+                  of_later_stages.contains(variable) ? Store::Purpose::LaterStage : Store::Purpose::LaterPass);
   }
 
   void finish() {
@@ -112,7 +117,7 @@ class Localizer {
   }
 
   isl::set reading_placed(const Expr& read, const isl::set& points) const {
-    return naming(points, read.affine, program_.placed_elements(read.variable)).coalesce();
+    return naming(points, read.affine, placed_.at(read.variable)).coalesce();
   }
 
   /// What is read: a start's value where the element has one, and elsewhere what `otherwise` gives.
@@ -130,24 +135,28 @@ class Localizer {
     return select_among(alternatives, points);
   }
 
-  bool suits_outer_time(const Reach& reach) const {
-    if (graph_.crosses_passes(reach.along) || graph_.crosses_passes(reach.spread)) return false;
-    if (!graph_.crosses_passes(reach.offset)) return true;
-    const bool stays = std::ranges::all_of(graph_.inner, [&](int at) { return reach.offset[at] == 0; });
-    return stays && reach.along.empty() && reach.spread.empty();
+  /// The constant steps that serve all the points, if there are any. They stay within a pass of outer time, unless
+  /// one step leads to the same point of a later pass.
+  std::optional<Reach> reach_for_all(const isl::set& points, const std::vector<Affine>& source,
+                                     const Guard& same_pass) const {
+    if (points.is_subset(within(points, same_pass))) return reach_of(points, source);
+    Guard stays;
+    for (const int at : graph_.inner) stays = stays && Guard::equal(Affine::index(at), source[at]);
+    if (!points.is_subset(within(points, stays))) return std::nullopt;
+    const isl::set all = distances(points, source);
+    return all.is_singleton() ? std::optional(Reach{.offset = coordinates_of(all.sample_point())}) : std::nullopt;
   }
 
   /// A read of one of the stage's own variables.
   ExprPtr route(const Expr& read, const isl::set& points) {
     const std::vector<Affine> source = compose(stage_.homes.at(read.variable).point, read.affine);
-    if (!reading_placed(read, points).is_empty()) {
-      const std::optional<Reach> reach = reach_of(points, source);
-      if (reach && suits_outer_time(*reach)) return follow(read, points, *reach);
-    }
+    Guard same_pass;
+    for (const OuterIndex& index : graph_.outer)
+      same_pass = same_pass && Guard::equal(Affine::index(index.dimension), source[index.dimension]);
+    if (!reading_placed(read, points).is_empty())
+      if (const std::optional<Reach> reach = reach_for_all(points, source, same_pass))
+        return follow(read, points, *reach);
     return or_start(read, points, std::nullopt, [&](const isl::set& placed) {
-      Guard same_pass;
-      for (const OuterIndex& index : graph_.outer)
-        same_pass = same_pass && Guard::equal(Affine::index(index.dimension), source[index.dimension]);
       const isl::set near = within(placed, same_pass).coalesce();
       const isl::set far = placed.subtract(near).coalesce();
       std::vector<Alternative> alternatives;
@@ -179,8 +188,30 @@ class Localizer {
     const NodeId node = own_nodes_.at(read.variable);
     const isl::set placed = reading_placed(read, points);
     if (placed.is_empty()) return or_start(read, points, std::nullopt, nullptr);
+    Vector last = dependence;
+    for (int64_t& entry : last) entry = std::clamp<int64_t>(entry, -1, 1);
+    if (strides_ == Strides::Short && last != dependence && norm(dependence) <= limits::chained_links &&
+        !graph_.crosses_passes(dependence))
+      return or_start(read, points, std::nullopt,
+                      [&](const isl::set&) { return chain(read, placed, dependence, last); });
     const ArcId arc = use_arc(node, dependence, placed, read.span);
     return or_start(read, points, arc, [&](const isl::set&) { return Operand{false, arc}.read(read.type, read.span); });
+  }
+
+  /// The element waits in the point one short step back.
+  ExprPtr chain(const Expr& read, const isl::set& points, const Vector& dependence, const Vector& last) {
+    Expr earlier = read;
+    earlier.affine = compose(read.affine, translation(last));
+    const isl::set stops = shifted(points, scaled(-1, last));
+    const NodeId node = add_carrier(read.variable, stops, step(earlier, stops, sum(dependence, last, -1)));
+    return read_node(node, last, points, read);
+  }
+
+  /// A node that only carries a value of the variable.
+  NodeId add_carrier(VariableId variable, const isl::set& points, const ExprPtr& value) {
+    const NodeId node = add_node(variable, "_pass");
+    graph_.nodes[node].rules.push_back({guard_of(points), value, ""});
+    return node;
   }
 
   void relay(NodeId node, const Vector& along, const isl::set& points, Span span) {
@@ -192,16 +223,14 @@ class Localizer {
   /// The element goes to the first reader of each line, and from there to the others.
   ExprPtr spread(const Expr& read, const isl::set& points, const Reach& reach) {
     const isl::set first = heads(points, reach.spread);
-    const ExprPtr value = follow(read, first, {reach.offset, reach.along, {}});
-    const NodeId node = add_node(read.variable, "_pass");
-    graph_.nodes[node].rules.push_back({guard_of(first), value, ""});
+    const NodeId node = add_carrier(read.variable, first, follow(read, first, {reach.offset, reach.along, {}}));
     relay(node, reach.spread, filled(points, reach.spread).subtract(first), read.span);
     return read_node(node, here(), points, read);
   }
 
   /// Whether the variable's own node is free to carry values from these sources.
   bool is_clear(VariableId variable, const isl::set& sources, const Vector& along) const {
-    const isl::set own = stage_.points_of(variable, program_.placed_elements(variable));
+    const isl::set own = stage_.points_of(variable, placed_[variable]);
     return sources.is_subset(own) && rays(sources, along, 1).intersect_range(own).is_empty();
   }
 
@@ -245,11 +274,10 @@ class Localizer {
     return read_node(node, takes_arrival ? reach.along : here(), points, read);
   }
 
-  void add_store(const Copy& copy, bool is_buffered) {
+  void add_store(const Copy& copy, Store::Purpose purpose) {
     const isl::map point = map_of(copy.elements, compose(stage_.homes.at(copy.source).point, copy.subscripts));
     for (const Piece& piece : pieces_of(point.reverse()))
-      graph_.stores.push_back(
-          {own_nodes_.at(copy.source), copy.output, is_buffered, guard_of(piece.domain), piece.values});
+      graph_.stores.push_back({own_nodes_.at(copy.source), copy.output, purpose, guard_of(piece.domain), piece.values});
   }
 
   void find_reuse(Fetch& fetch) const {
@@ -286,6 +314,8 @@ class Localizer {
   const Program& program_;
   const Stage& stage_;
   Graph& graph_;
+  Strides strides_;
+  std::vector<isl::set> placed_;  ///< Program::placed_elements, by VariableId.
   std::map<VariableId, NodeId> own_nodes_;
   std::vector<Pipeline> pipelines_;
 };
@@ -303,11 +333,11 @@ void add_demand(Demands& demands, VariableId variable, const isl::set& elements)
 }
 
 Graph localize(const Program& program, std::shared_ptr<const Stage> stage, std::vector<OuterIndex> outer,
-               const Demands& demands) {
+               const Demands& demands, Strides strides) {
   Graph graph{.stage = std::move(stage), .outer = std::move(outer)};
   for (size_t at = 0; at < graph.dimensions(); ++at)
     if (!graph.crosses_passes(unit(graph.dimensions(), at))) graph.inner.push_back(at);
-  Localizer localizer(program, graph);
+  Localizer localizer(program, graph, strides);
   for (const VariableId variable : graph.stage->variables) localizer.add_rules(variable);
   localizer.add_stores(demands);
   localizer.finish();

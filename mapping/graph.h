@@ -54,9 +54,11 @@ struct Fetch {
 
 /// The points write a node's value to an element of an output or of the variable's buffer.
 struct Store {
+  enum class Purpose { Output, LaterPass, LaterStage };
+
   NodeId node = 0;
   VariableId variable = 0;
-  bool is_buffered = false;
+  Purpose purpose = Purpose::Output;
   Guard points;
   std::vector<Affine> element;
 };
@@ -92,9 +94,15 @@ struct Operand {
 using Demands = std::map<VariableId, isl::set>;
 void add_demand(Demands& demands, VariableId variable, const isl::set& elements);
 
+/// Whether a dependence such as (2,1) is one arc, or a chain of short ones, here (1,0) and (1,1).
+enum class Strides { Whole, Short };
+
 /// A value that many points read is passed from one to the next. One that is read in a later pass of outer time stays
 /// in its PE if it can, and else goes through its variable's buffer. Throws an Error if a read allows neither.
 Graph localize(const Program& program, std::shared_ptr<const Stage> stage, std::vector<OuterIndex> outer,
-               const Demands& demands);
+               const Demands& demands, Strides strides);
+
+/// The rules of each node and the stores, with `v@[z]` for node v at point z.
+std::string to_string(const Program& program, const Graph& graph);
 
 }  // namespace systole::mapping

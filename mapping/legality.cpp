@@ -25,6 +25,13 @@ std::vector<const Arc*> inner_arcs(const Graph& graph) {
   return arcs;
 }
 
+/// Whether any schedule gives them all time.
+bool are_served(const std::vector<const Arc*>& arcs) {
+  Matrix dependences;
+  for (const Arc* arc : arcs) dependences.push_back(arc->dependence);
+  return has_schedule(dependences);
+}
+
 Matrix projections(const Graph& graph, const Wishes& wishes, bool only_units) {
   if (!wishes.projection.empty()) return {wishes.projection};
   Matrix found = small_vectors(graph.dimensions(), graph.inner, only_units ? 1 : small);
@@ -64,7 +71,7 @@ std::vector<Matrix> numberings(const Graph& graph, const Wishes& wishes, const V
     for (const Vector& second : across)
       if (first == upward(first) && spans_positions({first, second})) pairs.push_back({first, second});
   std::ranges::stable_sort(pairs, {}, [](const Matrix& rows) {
-    return std::tuple(norm(rows[0]) + norm(rows[1]), rows[1] != upward(rows[1]), rows[0] < rows[1]);
+    return std::tuple(norm(rows[0]) + norm(rows[1]), rows[1] != upward(rows[1]), rows[1][0] != 0, rows[0] < rows[1]);
   });
   return pairs;
 }
@@ -201,16 +208,11 @@ class Complaints {
   /// Names the fewest dependences that no schedule serves together.
   std::optional<Error> no_schedule() const {
     std::vector<const Arc*> arcs = inner_arcs(graph_);
-    const auto is_served = [](const std::vector<const Arc*>& some) {
-      Matrix dependences;
-      for (const Arc* arc : some) dependences.push_back(arc->dependence);
-      return has_schedule(dependences);
-    };
-    if (is_served(arcs)) return std::nullopt;
+    if (are_served(arcs)) return std::nullopt;
     for (size_t at = arcs.size(); at-- > 0;) {
       std::vector<const Arc*> fewer = arcs;
       fewer.erase(fewer.begin() + at);
-      if (!is_served(fewer)) arcs = fewer;
+      if (!are_served(fewer)) arcs = fewer;
     }
     Error error = Error(fmt::format("no systolic array computes `{}`: no linear schedule gives time to all its "
                                     "dependences",
@@ -271,6 +273,7 @@ Vector Candidate::reuse(size_t fetch) const {
 }
 
 std::vector<Candidate> legal_candidates(const std::shared_ptr<const Graph>& graph, const Wishes& wishes) {
+  if (!are_served(inner_arcs(*graph))) return {};
   // With outer time there are many graphs, so each gets the plainest arrays only, if it has any.
   const bool is_free = wishes.schedule.empty() && wishes.projection.empty();
   const int64_t widest = graph->axes() == 1 ? 64 : 8;

@@ -193,6 +193,18 @@ std::vector<Choice> explore_arrays(const System& system, const Sizes& sizes, con
   return choices;
 }
 
+std::string describe_graphs(const System& system, const Sizes& sizes) {
+  return with_derivation(system, sizes, [&](Derivation& derivation) {
+    std::string text;
+    for (const Plan& plan : derivation.choose({})) {
+      const Graph& graph = plan.candidate.graph();
+      text += fmt::format("stage of {}\n{}", fmt::join(names_computed(derivation.program(), *graph.stage), ", "),
+                          to_string(derivation.program(), graph));
+    }
+    return text;
+  });
+}
+
 std::vector<std::string> flags_of(const MappingOptions& options) {
   std::vector<std::string> words;
   const auto add = [&](const char* flag, const auto& values, const char* separator) {

@@ -39,6 +39,9 @@ struct ExplainedDesign {
 /// The same design, with its formulas.
 ExplainedDesign derive_with_formulas(const System& system, const Sizes& sizes, const MappingOptions& options = {});
 
+/// Each stage of the default design as the uniform recurrences that its array runs.
+std::string describe_graphs(const System& system, const Sizes& sizes);
+
 /// One legal array for a stage.
 struct Choice {
   struct Movement {

@@ -59,8 +59,10 @@ int64_t cycles_for_buffers(const Plan& plan) {
   for (const Passage& feed : plan.feeds) {
     for (const Passage& drain : plan.drains) {
       const Store& store = graph.stores[drain.id];
-      if (!store.is_buffered || store.variable != graph.fetches[feed.id].variable) continue;
-      cycles = std::max(cycles, *greatest(drain.edge, timing.within_pass) - *least(feed.edge, timing.within_pass) + 1);
+      if (store.purpose == Store::Purpose::Output || store.variable != graph.fetches[feed.id].variable) continue;
+      const Interval reads = interval_of(feed.edge, timing.within_pass);
+      const Interval writes = interval_of(drain.edge, timing.within_pass);
+      cycles = std::max({cycles, writes.last - reads.first + 1, reads.last - writes.first + 1});
     }
   }
   return cycles;

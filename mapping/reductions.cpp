@@ -17,6 +17,15 @@ struct Draft {
 
 constexpr IndexId bound = 1 << 20;
 
+/// The equation as the user wrote it, unless it takes several lines, which may hold comments.
+std::string statement_text(const System& system, const Equation& equation) {
+  std::string text(system.source->text_of(equation.span));
+  if (text.empty() || text.find_first_of("\r\n") != std::string::npos) return to_string(system, equation);
+  std::ranges::replace(text, '\t', ' ');
+  text.erase(std::ranges::unique(text, [](char a, char b) { return a == ' ' && b == ' '; }).begin(), text.end());
+  return text;
+}
+
 Draft draft_of(const System& system, const Equation& equation) {
   std::map<IndexId, Affine> renamed;
   for (size_t id = 0; id < system.indices.size(); ++id) renamed[id] = Affine::index(id + bound);
@@ -28,7 +37,7 @@ Draft draft_of(const System& system, const Equation& equation) {
           subscripts,
           {.elements = set_of(system, equation.indices.size(), equation.domain.substitute(renamed)),
            .value = substitute(equation.value, renamed),
-           .text = to_string(system, equation),
+           .text = statement_text(system, equation),
            .span = equation.span}};
 }
 

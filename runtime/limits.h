@@ -36,6 +36,7 @@ constexpr int64_t drawn_points = 4096;  ///< Of a dependence graph.
 constexpr unsigned long mapping_operations = 400'000'000;  ///< Of isl, for the whole search.
 constexpr size_t outer_choices = 24;    ///< Sets of indices that are tried as one stage's outer time.
 constexpr size_t formula_samples = 40;  ///< Sizes at which an array is counted to find a formula.
+constexpr int64_t chained_links = 16;   ///< That a long dependence may be split into.
 constexpr int64_t array_cycles = int64_t{1} << 52;
 constexpr int64_t array_extent = 1 << 24;   ///< Of --array.
 constexpr int64_t mapping_entry = 1 << 20;  ///< Of --schedule and --project.

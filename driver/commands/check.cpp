@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "driver/commands/commands.h"
+#include "driver/commands/mapping_flags.h"
 #include "driver/job.h"
 #include "driver/spelling.h"
 #include "driver/terminal.h"
@@ -20,6 +21,7 @@ struct Dump {
 /// In the pipeline's order.
 const std::vector<Dump> dumps = {
     {"system", [](Job& job) { return to_string(job.system()); }},
+    {"graph", [](Job& job) { return describe_graphs(job.system(), small_sizes(job)); }},
 };
 
 std::string signature(const System& system, const Variable& variable) {

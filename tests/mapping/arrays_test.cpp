@@ -28,7 +28,7 @@ TEST(Classics, HaveThePublishedFigures) {
       {"lu", {5}, {.topology = Hex}, 25, 13},
       {"lu", {5}, {.topology = Mesh}, 15, 13},
       {"qr", {7, 4}, {}, 10, 13},
-      {"solve", {4, 1}, {.topology = Hex}, 25, 14},
+      {"solve", {4, 1}, {.topology = Hex}, 24, 14},
       {"trisolve", {6}, {}, 6, 11},
       {"fir", {9, 4}, {.schedule = {2, 1}, .projection = {1, 0}}, 4, 20},
       {"match", {5, 3}, {.schedule = {1, 2}, .projection = {0, 1}}, 3, 7},
@@ -52,7 +52,8 @@ TEST(Classics, ExploreHoldsKungsConvolutions) {
   std::set<std::pair<Vector, Vector>> found;
   for (const Choice& choice : explore_arrays(example("fir"), {9, 4}))
     found.emplace(choice.mapping.schedule, choice.mapping.projection[0]);
-  for (const auto& design : {std::pair<Vector, Vector>{{1, 2}, {0, 1}}, {{2, 1}, {0, 1}}, {{2, 1}, {1, 0}}, {{-1, 1}, {1, 0}}})
+  for (const auto& design :
+       {std::pair<Vector, Vector>{{1, 2}, {0, 1}}, {{2, 1}, {0, 1}}, {{2, 1}, {1, 0}}, {{-1, 1}, {1, 0}}})
     EXPECT_TRUE(found.contains(design));
 }
 
@@ -80,9 +81,10 @@ TEST(Edges, NoPortIsInsideAnArrayOfTwoAxes) {
       for (const std::vector<Port>& ports : {array.feeds, array.drains})
         for (const Port& port : ports)
           for (const Transfer& transfer : list_transfers(array, port))
-            EXPECT_FALSE(std::ranges::all_of(Matrix{{1, 0}, {-1, 0}, {0, 1}, {0, -1}, {1, 1}, {-1, -1}}, [&](const Vector& way) {
-              return has_pe(array, {transfer.pe[0] + way[0], transfer.pe[1] + way[1]});
-            })) << name;
+            EXPECT_FALSE(std::ranges::all_of(
+                Matrix{{1, 0}, {-1, 0}, {0, 1}, {0, -1}, {1, 1}, {-1, -1}},
+                [&](const Vector& way) { return has_pe(array, {transfer.pe[0] + way[0], transfer.pe[1] + way[1]}); }))
+                << name;
     }
   }
 }
@@ -104,7 +106,8 @@ TEST(Folding, TilesOverlapWhicheverOperandStays) {
 }
 
 TEST(Folding, ClustersWhereValuesFlowBothWays) {
-  const Design design = checked_design(example("lu"), {5}, {.schedule = {1, 1, 1}, .projection = {1, 1, 1}, .array = {2, 3}});
+  const Design design =
+      checked_design(example("lu"), {5}, {.schedule = {1, 1, 1}, .projection = {1, 1, 1}, .array = {2, 3}});
   EXPECT_EQ(std::ranges::count(design.arrays.at(0).counters, Counter::Role::Cluster, &Counter::role), 2);
 }
 
@@ -112,6 +115,48 @@ TEST(Folding, ArrayLargerThanTheProblemFoldsNothing) {
   const Array array = derive_design(example("matmul"), {3, 2, 4}, {.array = {16, 16}}).arrays.at(0);
   EXPECT_FALSE(array.mapping.folded);
   EXPECT_EQ(array.figures.pe_count, 6);
+}
+
+TEST(OuterTime, BufferHoldsOnlyThePassesThatAreLive) {
+  const Design design = checked_design(example("floyd_warshall"), {5});
+  EXPECT_EQ(design.arrays.at(0).mapping.outer, std::vector<std::string>{"k"});
+  EXPECT_EQ(design.memory.variables.at(*design.memory.find("d_buffer")).shape({}), (Shape{5, 5, 2}));
+}
+
+TEST(Localization, ServesOtherWaysOfWritingThings) {
+  const std::string head = "param n; index i, j, k in 1..n; input A[i,j], b[i] : i32\n";
+  const std::vector<std::pair<std::string, size_t>> stages_by_text = {
+      // Dependences that are too long for one link under any projection.
+      {"output d[i,j] : i32; d[i,j] = A[i,j] + (i > 2 ? d[i-2,j] : 0) + (j > 2 ? d[i,j-2] : 1) + (i > 2 and j > 2 ? "
+       "d[i-2,j-2] : 2)",
+       1},
+      // A pivot that a whole plane reads.
+      {"output U[k,j] : i32 if j >= k; a[i,j,0] = A[i,j]; U[k,j] = a[k,j,k-1] if j >= k\n"
+       "a[i,j,k] = a[i,j,k-1] * a[k,k,k-1] - a[i,k,k-1] * a[k,j,k-1] if i > k, j > k",
+       1},
+      // A sum with gaps, and one that is empty for some elements.
+      {"output y[i] : i32; y[i] = b[i] - sum[j if j < i, j % 2 == 1](A[i,j] * y[j])", 1},
+      // A stride, and padding that must not be read.
+      {"output y[i] : i32; y[i] = sum[j if 1 <= 2*i+j-3 <= n](A[1,j] * b[2*i+j-3])", 1},
+      // A whole table as the output, with its starting values.
+      {"output d[0..n, 0..n] : i32; d[0,0] = 0; d[i,0] = i; d[0,j] = 7; d[i,j] = d[i-1,j] * A[i,j] + d[i,j-1]", 1},
+      // One index, none, and a plain copy.
+      {"output y[i], z[i], total : i32; y[0] = 0; y[i] = y[i-1] * 3 + b[i]; total = y[n] + 1; z[i] = b[n+1-i]", 1},
+      // The second product needs all of the first.
+      {"output D[i,j] : i32; E[i,j] = sum[k](A[i,k] * A[k,j]); D[i,j] = sum[k](E[i,k] * E[j,k])", 2},
+  };
+  for (const auto& [text, stages] : stages_by_text) {
+    SCOPED_TRACE(text);
+    const System system = program(head + text);
+    EXPECT_EQ(checked_design(system, {5}).arrays.size(), stages);
+    checked_design(system, {5}, {.array = {2, 2}});
+  }
+}
+
+TEST(Localization, PassesThePivotRowAndColumnOn) {
+  const std::string graph = describe_graphs(example("lu"), {4});
+  for (const char* part : {"L@[i,j-1,k] * U@[i-1,j,k]", "U@[i,j,k] = U@[i-1,j,k]"})
+    EXPECT_NE(graph.find(part), std::string::npos) << graph;
 }
 
 TEST(Formulas, AreThePolynomialsOfTheParams) {
@@ -126,7 +171,8 @@ TEST(Formulas, AreThePolynomialsOfTheParams) {
 }
 
 void expect_says(const std::string& message, const std::vector<std::string>& parts) {
-  for (const std::string& part : parts) EXPECT_NE(message.find(part), std::string::npos) << part << " isn't in: " << message;
+  for (const std::string& part : parts)
+    EXPECT_NE(message.find(part), std::string::npos) << part << " isn't in: " << message;
 }
 
 TEST(Refusals, ExplainTheFlagAndOfferALegalChoice) {
@@ -149,8 +195,10 @@ TEST(Refusals, ExplainTheFlagAndOfferALegalChoice) {
 
 TEST(Refusals, SayWhyASystemHasNoArray) {
   const std::string head = "param n; index i, j in 1..n; input x[i] : f32; output y[i] : f32\n";
-  expect_says(refusal(program(head + "y[i] = i > 1 ? y[i/2] + y[i-1] : x[i]"), {8}), {"test.sys:2:16", "constant steps", "help:"});
-  expect_says(refusal(program(head + "y[i] = x[i] + sum[j if j < i](x[j] * y[i-j])"), {8}), {"no systolic array", "help:"});
+  expect_says(refusal(program(head + "y[i] = i > 1 ? y[i/2] + y[i-1] : x[i]"), {8}),
+              {"test.sys:2:16", "constant steps", "help:"});
+  expect_says(refusal(program(head + "y[i] = x[i] + sum[j if j < i](x[j] * y[i-j])"), {8}),
+              {"no systolic array", "help:"});
   expect_says(refusal(example("matmul"), Sizes(3, int64_t{1} << 40)), {"too large"});
 }
 

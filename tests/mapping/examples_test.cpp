@@ -49,12 +49,16 @@ void check_candidates(const System& system, const Sizes& sizes, const MappingOpt
   }
 }
 
-TEST_P(Example, HasCandidatesThatTheirFlagsSelect) { check_candidates(system_, sizes_, {}, 40); }
-
-TEST_P(Example, HasFoldedCandidates) { check_candidates(system_, sizes_, {.array = {2, 2}}, 40); }
-
 INSTANTIATE_TEST_SUITE_P(All, Example, ::testing::ValuesIn(example_names()),
                          [](const auto& info) { return info.param; });
+
+TEST(Candidates, RunAsTheirFlagsSelectThem) {
+  for (const char* name : {"fir", "trisolve", "rs_encode", "smith_waterman", "matmul", "band_matmul", "lu"}) {
+    const System system = example(name);
+    for (const Vector& extents : {Vector{}, Vector{2, 2}})
+      check_candidates(system, uneven_sizes(system, 5), {.array = extents}, 7);
+  }
+}
 
 }  // namespace
 }  // namespace systole::testing

@@ -60,7 +60,8 @@ TEST(ScheduleFile, NamesWhatIsDamaged) {
       {"[]", "should be an object"},
       {array_json(derive_design(example("fir"), {3, 3})), "no PE programs"},
   };
-  for (const auto& [text, words] : cases) EXPECT_NE(complaint(text).find(words), std::string::npos) << words << ": " << complaint(text);
+  for (const auto& [text, words] : cases)
+    EXPECT_NE(complaint(text).find(words), std::string::npos) << words << ": " << complaint(text);
 }
 
 TEST(ScheduleFile, NoChangeToANumberGetsPastAsABug) {
@@ -70,7 +71,9 @@ TEST(ScheduleFile, NoChangeToANumberGetsPastAsABug) {
   const auto program = text.begin() + text.find("\"program\"");
   for (std::sregex_iterator at(program, text.end(), number), end; at != end; ++at)
     for (const char* other : {"-7", "4000000000000"})
-      refused += !complaint(std::string(text.begin(), (*at)[0].first) + other + std::string((*at)[0].second, text.end())).empty();
+      refused +=
+          !complaint(std::string(text.begin(), (*at)[0].first) + other + std::string((*at)[0].second, text.end()))
+               .empty();
   EXPECT_GT(refused, 100);
 }
 
