@@ -17,7 +17,7 @@ Vector outward(const Vector& move, bool is_feed) { return scaled(is_feed ? -1 : 
 /// The moves to the neighbours along the axes, at the same step.
 Matrix axis_moves(const Frame& frame) {
   Matrix moves;
-  for (size_t axis = frame.axes(); axis-- > 0;)
+  for (size_t axis = 0; axis < frame.axes(); ++axis)
     for (const int way : {1, -1}) moves.push_back(scaled(way, unit(frame.step_dimension() + 1, axis)));
   return moves;
 }

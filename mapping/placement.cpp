@@ -24,7 +24,7 @@ std::vector<Use> uses_among(const Program& program, const std::vector<VariableId
   for (const VariableId reader : variables) {
     for (const Definition& definition : program.recurrences[reader].definitions) {
       if (definition.starts()) continue;
-      for (const auto& [read, domain] : accesses_of(definition)) {
+      for (const auto& [read, domain] : definition.accesses) {
         if (std::ranges::find(variables, read->variable) == variables.end()) continue;
         const isl::set elements = naming(domain, read->affine, program.placed_elements(read->variable)).coalesce();
         const auto repeats = [&, read = read](const Use& use) {

@@ -157,6 +157,15 @@ void store(Program& program, VariableId output) {
   if (!own.is_empty()) program.copies.push_back({output, output, own, translation(Vector(own.tuple_dim()))});
 }
 
+std::vector<Access> accesses_of(const Definition& definition) {
+  std::vector<Access> accesses;
+  rewrite_within(definition.value, definition.elements, [&](const ExprPtr& node, const isl::set& at) -> ExprPtr {
+    if (node->kind == Expr::Kind::Read) accesses.push_back({node, at});
+    return node->operands.empty() ? node : nullptr;
+  });
+  return accesses;
+}
+
 }  // namespace
 
 bool Recurrence::is_placed() const { return !std::ranges::all_of(definitions, &Definition::starts); }
@@ -175,16 +184,9 @@ Program prepare(const System& system, Sweep sweep) {
     for (const VariableId variable : group)
       if (program.system.variables[variable].role == Variable::Role::Output && !dissolve(program, variable))
         store(program, variable);
+  for (Recurrence& recurrence : program.recurrences)
+    for (Definition& definition : recurrence.definitions) definition.accesses = accesses_of(definition);
   return program;
-}
-
-std::vector<Access> accesses_of(const Definition& definition) {
-  std::vector<Access> accesses;
-  rewrite_within(definition.value, definition.elements, [&](const ExprPtr& node, const isl::set& at) -> ExprPtr {
-    if (node->kind == Expr::Kind::Read) accesses.push_back({node, at});
-    return node->operands.empty() ? node : nullptr;
-  });
-  return accesses;
 }
 
 isl::set naming(const isl::set& domain, const std::vector<Affine>& subscripts, const isl::set& elements) {

@@ -6,6 +6,12 @@
 
 namespace systole::mapping {
 
+/// A Read, and the elements being defined at which it is evaluated.
+struct Access {
+  ExprPtr read;
+  isl::set domain;
+};
+
 /// One equation. In it, index d stands for subscript d of the element defined.
 struct Definition {
   enum class Kind {
@@ -19,6 +25,7 @@ struct Definition {
   ExprPtr value;
   std::string text;  ///< The user's equation.
   Span span;
+  std::vector<Access> accesses;
 
   bool starts() const { return kind == Kind::Starts; }
 };
@@ -55,13 +62,6 @@ struct Program {
 };
 
 Program prepare(const System& system, Sweep sweep);
-
-/// A Read, and the elements being defined at which it is evaluated.
-struct Access {
-  ExprPtr read;
-  isl::set domain;
-};
-std::vector<Access> accesses_of(const Definition& definition);
 
 /// The points of a domain at which the subscripts name one of the elements.
 isl::set naming(const isl::set& domain, const std::vector<Affine>& subscripts, const isl::set& elements);

@@ -30,6 +30,16 @@ ExprPtr simplified_test(const Expr& test, const isl::set& domain) {
   return make_test(guard_of(holds, domain), test.span);
 }
 
+/// The points of the domain at which an operand is evaluated; none if nothing says that they are fewer.
+std::optional<isl::set> narrowed(const Expr& expr, size_t operand, const isl::set& domain) {
+  const Expr& first = *expr.operands[0];
+  // Subtracting gives far fewer parts than the negated guard would.
+  if (expr.kind == Expr::Kind::Apply && expr.op == Op::Select && operand == 2 && first.kind == Expr::Kind::Test)
+    return domain.subtract(within(isl::set::universe(domain.space()), first.guard)).coalesce();
+  const Guard condition = condition_for(expr, operand);
+  return condition.is_always() ? std::nullopt : std::optional(within(domain, condition).coalesce());
+}
+
 /// Drops what a constant first operand makes needless.
 ExprPtr folded(const ExprPtr& expr) {
   if (expr->kind != Expr::Kind::Apply) return expr;
@@ -140,11 +150,9 @@ ExprPtr rewrite_within(const ExprPtr& expr, const isl::set& domain, const SiteCh
   auto rebuilt = std::make_shared<Expr>(*expr);
   for (size_t at = 0; at < expr->operands.size(); ++at) {
     const ExprPtr& operand = expr->operands[at];
-    const Guard condition = condition_for(*expr, at);
-    const isl::set points = within(domain, condition);
-    const bool is_dead = !condition.is_always() && points.is_empty();
-    rebuilt->operands[at] = is_dead ? make_constant(Scalar::zero(operand->type), operand->span)
-                                    : rewrite_within(operand, points.coalesce(), change);
+    const std::optional<isl::set> points = narrowed(*expr, at, domain);
+    rebuilt->operands[at] = points && points->is_empty() ? make_constant(Scalar::zero(operand->type), operand->span)
+                                                         : rewrite_within(operand, points.value_or(domain), change);
   }
   return folded(rebuilt);
 }
@@ -152,12 +160,15 @@ ExprPtr rewrite_within(const ExprPtr& expr, const isl::set& domain, const SiteCh
 ExprPtr select_among(std::vector<Alternative> alternatives, const isl::set& domain) {
   std::erase_if(alternatives, [](const Alternative& alternative) { return alternative.points.is_empty(); });
   ensure(!alternatives.empty(), "a value is selected among some");
-  ExprPtr value = alternatives.back().value;
-  for (size_t at = alternatives.size() - 1; at-- > 0;) {
-    const Alternative& alternative = alternatives[at];
-    value = make_apply(Op::Select, value->type,
-                       {make_test(guard_of(alternative.points, domain)), alternative.value, value}, value->span);
+  std::vector<ExprPtr> tests;
+  isl::set rest = domain;
+  for (const Alternative& alternative : std::span(alternatives).first(alternatives.size() - 1)) {
+    tests.push_back(make_test(guard_of(alternative.points, rest)));
+    rest = rest.subtract(alternative.points).coalesce();
   }
+  ExprPtr value = alternatives.back().value;
+  for (size_t at = tests.size(); at-- > 0;)
+    value = make_apply(Op::Select, value->type, {tests[at], alternatives[at].value, value}, value->span);
   return value;
 }
 

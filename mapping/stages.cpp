@@ -44,7 +44,7 @@ StagePtr merged(const Program& program, const StagePtr& earlier, const StagePtr&
 void add_demands(const Program& program, const Stage& stage, Demands& demands) {
   for (const VariableId variable : stage.variables) {
     for (const Definition& definition : program.recurrences[variable].definitions) {
-      for (const auto& [read, domain] : accesses_of(definition)) {
+      for (const auto& [read, domain] : definition.accesses) {
         if (stage.computes(read->variable) || !program.recurrences[read->variable].is_placed()) continue;
         add_demand(demands, read->variable,
                    map_of(domain, read->affine).range().intersect(program.placed_elements(read->variable)));
