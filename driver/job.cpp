@@ -136,7 +136,7 @@ void Job::adopt(System system, const Sizes& sizes) {
   declared_ = std::make_shared<System>(at_sizes(std::move(system), sizes));
 }
 
-const Sizes& Job::sizes_near(std::optional<int64_t> preferred) {
+const Sizes& Job::sizes_near(const Sizes& preferred) {
   if (sizes_) return *sizes_;
   SizeClues clues{.defines = defines(), .rest = arguments_.integer("--size", 1, limits::size), .preferred = preferred};
   for (const auto& [name, tensor] : given_inputs()) clues.shapes[*declared().find(name)] = tensor.shape();

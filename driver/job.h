@@ -34,9 +34,9 @@ class Job {
   /// What -D and the REPL's :set give.
   Defines defines() const;
   /// From -D, the shapes of the inputs given, and --size.
-  const Sizes& sizes() { return sizes_near(std::nullopt); }
-  /// The same, except that a param left open takes the allowed value nearest to `preferred`. The first call decides.
-  const Sizes& sizes_near(std::optional<int64_t> preferred);
+  const Sizes& sizes() { return sizes_near({}); }
+  /// The same, except that open params take the allowed values nearest to these, in turn. The first call decides.
+  const Sizes& sizes_near(const Sizes& preferred);
 
   /// Whether --in or --random gives any data.
   bool has_inputs();

@@ -138,10 +138,12 @@ Sizes deduce_sizes(const System& system, const SizeClues& clues) {
       deduction.add(extent_fact(system, system.variables[input], shape, dimension));
   deduction.check_allowed();
 
-  if (!clues.rest && !clues.preferred) return deduction.solution();
+  if (!clues.rest && clues.preferred.empty()) return deduction.solution();
   for (ParamId param = 0; param < std::ssize(system.params); ++param) {
     if (deduction.is_set(param)) continue;
-    set(param, clues.rest ? *clues.rest : deduction.nearest_allowed(param, *clues.preferred), "--size sets");
+    set(param,
+        clues.rest ? *clues.rest : deduction.nearest_allowed(param, clues.preferred[param % clues.preferred.size()]),
+        "--size sets");
     deduction.check_allowed();
   }
   return deduction.solution();

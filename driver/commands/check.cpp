@@ -37,7 +37,7 @@ void check(Job& job) {
   const System& system = job.system();
   if (const auto stage = job.arguments().text("--dump"))
     return print(std::ranges::find(dumps, *stage, &Dump::name)->text(job));
-  if (job.has_inputs() || job.arguments().has("--size") || job.arguments().has("-D")) job.sizes_near(1);
+  if (job.has_inputs() || job.arguments().has("--size") || job.arguments().has("-D")) job.sizes_near({1});
   print(fmt::format("{} is well-formed{}\n", job.source().name,
                     system.params.empty() ? "" : fmt::format(" for all {}", fmt::join(names_of(system.params), ", "))));
   for (const VariableId input : system.inputs()) print("  input  " + signature(system, system.variables[input]) + "\n");

@@ -72,7 +72,7 @@ MappingOptions fitted_options(Job& job, const Sizes& sizes) {
   return network ? fold_for(*network, job.system(), sizes, mapping_options(job)) : mapping_options(job);
 }
 
-const Sizes& small_sizes(Job& job) { return job.sizes_near(default_size); }
+const Sizes& small_sizes(Job& job) { return job.sizes_near({default_size}); }
 
 std::string subject_of(Job& job) {
   const std::string sizes = describe_sizes(job.system(), small_sizes(job));

@@ -7,12 +7,13 @@
 #include <sstream>
 
 #include "backend/interpreter/interpreter.h"
-#include "backend/simulator/simulator.h"
+#include "backend/simulator/network_carrier.h"
 #include "backend/verilog/rtl_run.h"
 #include "backend/verilog/verilog.h"
 #include "driver/commands/commands.h"
 #include "driver/commands/mapping_flags.h"
 #include "driver/commands/native_flags.h"
+#include "driver/commands/network_flag.h"
 #include "driver/difference.h"
 #include "driver/random_inputs.h"
 #include "driver/terminal.h"
@@ -21,7 +22,8 @@
 namespace systole {
 namespace {
 
-constexpr int64_t default_size = 7;
+/// For the params left open. They differ, so that a mix-up of two dimensions shows.
+const Sizes default_sizes = {9, 5, 7, 4, 3};
 
 /// One set of inputs, and the interpreter's outputs for it.
 struct Trial {
@@ -71,8 +73,11 @@ class Verification {
     for (const Array& array : design.arrays)
       arrays.push_back(fmt::format("{} PE{} in {} cycles", array.figures.pe_count,
                                    array.figures.pe_count > 1 ? "s" : "", array.figures.cycles()));
+    const std::optional<Network> network = network_of(job_);
+    SimulatorOptions options;
+    if (network) options.carrier = NetworkCarrier(*network, design);
     compare("simulator", fmt::to_string(fmt::join(arrays, ", then ")),
-            [&](const Tensors& inputs) { return simulate(design, inputs).outputs; });
+            [&](const Tensors& inputs) { return simulate(design, inputs, options).outputs; });
   }
 
   void check_verilog(const Design& design) {
@@ -145,9 +150,11 @@ std::set<std::string> chosen_back_ends(const Job& job) {
 
 /// Nothing if the system has no such array, and then `reason` says why.
 std::optional<Design> design_if_any(Job& job, std::string& reason) {
-  const MappingOptions options = mapping_options(job);
+  // A flag that can't be read is a mistake, and no reason to skip.
+  mapping_options(job);
+  network_of(job);
   try {
-    return derive_design(job.system(), job.sizes(), options);
+    return design_of(job);
   } catch (const Error& error) {
     reason = error.diagnostics().front().message;
     return std::nullopt;
@@ -156,7 +163,7 @@ std::optional<Design> design_if_any(Job& job, std::string& reason) {
 
 void verify(Job& job) {
   const std::set<std::string> chosen = chosen_back_ends(job);
-  job.sizes_near(default_size);
+  job.sizes_near(default_sizes);
   std::string reason;
   const bool needs_array = chosen.contains("simulator") || chosen.contains("verilog");
   const std::optional<Design> design = needs_array ? design_if_any(job, reason) : std::nullopt;

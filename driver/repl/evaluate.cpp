@@ -76,7 +76,7 @@ Tensor answer(Job& job, const Question& question) {
   const bool needs_all_data = std::ranges::any_of(names, is_missing);
   if (needs_all_data) job.check_data();
   const bool needs_all_sizes = std::ranges::any_of(names, [&](const auto& name) { return !given.contains(name); });
-  const Sizes& sizes = needs_all_sizes ? job.sizes() : job.sizes_near(1);
+  const Sizes& sizes = needs_all_sizes ? job.sizes() : job.sizes_near({1});
   const System posed = question.pose(system, sizes, job.defines());
 
   Tensors data = needs_all_data ? job.inputs() : with_random_inputs(system, sizes, given, 0);

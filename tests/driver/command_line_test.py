@@ -198,6 +198,13 @@ class Verify(ProgramTest):
         self.assertEqual(verdicts["native"], "agrees")
         self.assertRegex(verdicts["simulator"], r"^agrees \(6 PEs")
 
+    def test_open_sizes_differ_and_pass_the_guard(self):
+        self.assertRegex(self.verdicts(MATCH, "--only", "native")["interpreter"], "n = 9, m = 5$")
+        self.assertRegex(self.verdicts(MATCH, "--only", "native", "-D", "n=2")["interpreter"], "n = 2, m = 2$")
+
+    def test_values_may_cross_a_network(self):
+        self.assertRegex(self.verdicts(LU, "--size", 5, "--network", "torus:2x2")["simulator"], r"^agrees \([1-4] PE")
+
     def test_verilog_runs_if_a_tool_is_installed(self):
         words = (EXAMPLES / "sort.sys", "--size", 4, "--only", "verilog")
         self.assertEqual(self.verdicts(*words)["verilog"], "agrees (under Icarus Verilog)")
