@@ -56,7 +56,7 @@ class NativeProgram {
 
   const Explanation& explanation() const;
 
-  /// The bytes that a run needs beside its inputs and outputs; INT64_MAX if they are too many to count.
+  /// The bytes that a run needs beside its inputs and outputs; near INT64_MAX if they are too many to count.
   int64_t workspace_bytes(const Sizes& sizes, int threads = 0) const;
 
   /// The sizes are allowed, and the inputs have their declared types and shapes. Throws an Error, which names the

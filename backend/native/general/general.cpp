@@ -61,7 +61,7 @@ class GeneralKernel final : public Kernel {
     }
     lines.emplace_back(order_.parallel         ? "threads: share a loop that carries no dependence"
                        : checks_.name_failures ? "threads: one, so that the first failure is found"
-                                               : "threads: one, as every loop carries a dependence");
+                                               : "threads: one, as no long loop is free of dependences");
     return lines;
   }
 

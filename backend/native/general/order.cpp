@@ -3,6 +3,7 @@
 #include <isl/schedule.h>
 #include <isl/schedule_node.h>
 
+#include "backend/native/formula.h"
 #include "frontend/polyhedra.h"
 #include "runtime/limits.h"
 
@@ -12,6 +13,8 @@ namespace {
 // Rough cycles for each point of an innermost loop, beyond those of one that is vectorised.
 constexpr int cost_of_dependence = 3;
 constexpr int cost_of_stride = 4;
+
+constexpr long fewest_points_to_share = 20'000;
 
 bool is_zero_at(const isl::set& distances, int dimension) {
   return distances.is_subset(isl::manage(isl_set_fix_si(distances.copy(), isl_dim_set, dimension, 0)));
@@ -133,11 +136,59 @@ class LoopTurner {
   isl::set distances_;
 };
 
+/// isl lets independent statements share a time, but folding has to know which of them runs first.
+isl::union_map without_ties(const isl::union_map& time) {
+  isl::union_map result = isl::union_map::empty(isl_context());
+  time.foreach_map([&](const isl::map& map) {
+    isl_map* longer = isl_map_add_dims(map.copy(), isl_dim_out, 1);
+    result = result.unite(
+        isl::manage(isl_map_fix_si(longer, isl_dim_out, map.range_tuple_dim(), tuple_number(map.domain_tuple_id()))));
+  });
+  return result;
+}
+
+/// isl may compute a whole boundary, such as d[i,0], long before it is read, which keeps it all alive. This gives each
+/// element of a boundary the time that the variable's recurrence would give it, where that is early enough.
+isl::union_map with_boundaries_in_step(const Statements& statements, isl::union_map time) {
+  const std::vector<Equation>& equations = statements.system.equations;
+  const isl::union_set readers = statements.dependences.range();
+  const auto points_of = [&](size_t statement) { return statements.accesses[statement][0].domain(); };
+  const auto is_boundary = [&](size_t statement) { return readers.is_disjoint(points_of(statement)); };
+  for (size_t boundary = 0; boundary < equations.size(); ++boundary) {
+    const Equation& start = equations[boundary];
+    if (statements.homes[start.variable] >= 0 || !is_boundary(boundary)) continue;
+    for (size_t recurrence = 0; recurrence < equations.size(); ++recurrence) {
+      const Equation& other = equations[recurrence];
+      if (other.variable != start.variable || other.indices.size() <= start.indices.size()) continue;
+      const isl::union_map times = time.apply_domain(statements.accesses[recurrence][0]);
+      const std::optional<Formula> formula = times.is_empty() ? std::nullopt : Formula::of(times.as_map());
+      if (!formula) continue;
+      std::vector<Affine> when = formula->at(start.subscripts);
+      when.back() = Affine::number(static_cast<int64_t>(boundary));
+      const isl::set points = points_of(boundary);
+      const isl::map moved = to_multi_aff(points.space(), start.indices, "", when).as_map().intersect_domain(points);
+      const isl::union_map before =
+          isl::manage(isl_union_map_lex_lt_union_map(moved.to_union_map().release(), time.copy()));
+      if (!moved.is_injective() || !statements.dependences.intersect_domain(points).is_subset(before)) continue;
+      time = time.subtract_domain(points).unite(moved);
+      break;
+    }
+  }
+  return time;
+}
+
 std::optional<int> parallel_dimension(const Statements& statements, const isl::union_map& time) {
   const isl::set times = time.range().as_set();
+  isl::val most_points(isl_context(), 1);
+  const auto span = [&](int dimension) { return times.dim_max_val(dimension).sub(times.dim_min_val(dimension)); };
+  for (int dimension = 0; dimension + 1 < static_cast<int>(times.tuple_dim()); ++dimension) {
+    most_points = most_points.mul(span(dimension).add(1));
+  }
+  if (most_points.lt(fewest_points_to_share)) return std::nullopt;
+
   const isl::set distances = distances_in(time, statements.dependences, times.space());
   for (int dimension = 0; dimension < static_cast<int>(times.tuple_dim()); ++dimension) {
-    const bool is_loop = !times.dim_max_val(dimension).sub(times.dim_min_val(dimension)).le(statements.accesses.size());
+    const bool is_loop = !span(dimension).le(statements.accesses.size());
     if (is_loop && is_zero_at(distances, dimension)) return dimension;
   }
   return std::nullopt;
@@ -153,7 +204,8 @@ Order find_order(const Statements& statements, const Plan& plan) {
         isl_schedule_for(statements).root().map_descendant_bottom_up([&](const isl::schedule_node& node) {
           return turner.turn(node);
         });
-    const isl::union_map time = root.schedule().map().intersect_domain(statements.domain);
+    const isl::union_map time =
+        with_boundaries_in_step(statements, without_ties(root.schedule().map().intersect_domain(statements.domain)));
     return {time, parallel_dimension(statements, time), turner.innermost};
   } catch (const isl::exception&) {
     const Equation& first = statements.system.equations.front();

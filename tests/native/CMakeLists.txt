@@ -1,0 +1,11 @@
+systole_test(native
+  failure_test.cpp
+  general_test.cpp
+  support.cpp
+  wavefront_test.cpp
+  USES systole_driver)
+
+systole_script_test(library library_test.py)
+if(TARGET systole_mpi)
+  systole_script_test(distributed distributed_test.py)
+endif()

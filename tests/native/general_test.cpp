@@ -1,0 +1,76 @@
+#include "backend/interpreter/interpreter.h"
+#include "driver/random_inputs.h"
+#include "tests/native/support.h"
+
+namespace systole {
+namespace {
+
+/// Checking overflow forces the general shape, and small values never overflow.
+class GeneralExample : public testing::TestWithParam<const char*> {};
+
+TEST_P(GeneralExample, HasTheInterpretersBits) {
+  const System system = system_of(example_text(GetParam()));
+  const NativeProgram program(system, {.strict_fp = true, .check_overflow = true});
+  Sizes sizes(system.params.size());
+  for (size_t at = 0; at < sizes.size(); ++at) sizes[at] = 7 - static_cast<int64_t>(at);
+  const Tensors inputs = with_random_inputs(system, sizes, {}, 1, Spread::Few);
+  expect_same(program.run(sizes, inputs).outputs, interpret(system, sizes, inputs));
+}
+
+INSTANTIATE_TEST_SUITE_P(All, GeneralExample,
+                         testing::Values("band_matmul", "conv2d", "dft", "edit_distance", "fir", "inverse", "lu",
+                                         "match", "matmul", "matmul_i8", "matvec", "minplus", "qr", "rs_decode",
+                                         "rs_encode", "smith_waterman", "solve", "sort", "textbook", "trisolve"));
+
+TEST(General, StorageFollowsTheLiveValues) {
+  for (const char* name : {"smith_waterman", "edit_distance"}) {
+    const NativeProgram program(system_of(example_text(name)), {.check_overflow = true});
+    EXPECT_LT(program.workspace_bytes({10'000, 10'000}), 200'000) << name;
+  }
+  const NativeProgram lu(system_of(example_text("lu")), {.check_overflow = true});
+  EXPECT_LE(lu.workspace_bytes({1000}), 8'100'000);
+  EXPECT_GT(lu.workspace_bytes({int64_t{1} << 40}), INT64_MAX / 2);
+}
+
+TEST(General, ThreeIndicesThatCarryDependences) {
+  expect_agrees(R"(param n, m, l; index i in 1..n, j in 1..m, k in 1..l; input a[i], b[j], c[k] : u8; output y : i32
+    d[i,j,k] = a[i] == b[j] and b[j] == c[k] ? (i > 1 and j > 1 and k > 1 ? d[i-1,j-1,k-1] : 0) + 1 :
+      max(i > 1 ? d[i-1,j,k] : 0, j > 1 ? d[i,j-1,k] : 0, k > 1 ? d[i,j,k-1] : 0)
+    y = d[n,m,l])",
+                "d", "general", {{1, 1, 1}, {9, 13, 21}});
+}
+
+TEST(General, ThreadsHaveTheirOwnStorage) {
+  expect_agrees(R"(param n, m; index r in 1..n, i, k in 1..m; input x[r,i] : i32; output y[r,i] : i32
+    u[r,0,i] = x[r,i]
+    u[r,k,i] = u[r,k-1,i] * 3 + u[r,k-1,m+1-i]
+    y[r,i] = u[r,m,i])",
+                "u", "general", {{1, 1}, {301, 13}});
+}
+
+TEST(General, StencilInTime) {
+  expect_agrees(R"(param n, T; index t in 1..T, i in 1..n; input x[i] : f32; output y[i] : f32
+    u[0,i] = x[i]
+    u[t,i] = u[t-1, i] / 2 + (i > 1 ? u[t-1,i-1] : u[t-1,n]) / 4 + u[t-1, n+1-i] / 4
+    y[i] = u[T,i])",
+                "u", "general", {{1, 1}, {67, 9}});
+}
+
+TEST(Plan, ValuesPassedAlongAreReadAtTheirSource) {
+  expect_agrees(R"(param n; index i, j, k in 1..n; input A[i,k], B[k,j] : f32; output C[i,j] : f32
+    a[i,0,k] = A[i,k]; a[i,j,k] = a[i,j-1,k]
+    b[0,j,k] = B[k,j]; b[i,j,k] = b[i-1,j,k]
+    p[i,j,k] = a[i,j,k] * b[i,j,k]
+    c[i,j,0] = 0; c[i,j,k] = c[i,j,k-1] + p[i,j,k]
+    C[i,j] = c[i,j,n])",
+                "c", "stationary", {{1}, {19}});
+}
+
+TEST(Plan, AReductionThatUsesNoIndexIsComputedOnce) {
+  const NativeProgram program(
+      system_of("param n; index i, j in 1..n; input x[i] : f32; output y[i] : f32; y[i] = x[i] / sum[j](x[j])"));
+  EXPECT_LT(program.workspace_bytes({1'000'000}, 1), 1'000'000);
+}
+
+}  // namespace
+}  // namespace systole

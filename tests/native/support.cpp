@@ -1,0 +1,45 @@
+#include "tests/native/support.h"
+
+#include "backend/interpreter/interpreter.h"
+#include "driver/job.h"
+#include "driver/random_inputs.h"
+#include "frontend/frontend.h"
+
+namespace systole {
+
+System system_of(const std::string& text) { return analyze({"test.sys", text}); }
+
+std::string example_text(const std::string& name) { return read_source("examples/" + name + ".sys").text; }
+
+std::string shape_of(const NativeProgram& program, const std::string& variable) {
+  for (const Explanation::Group& group : program.explanation().groups) {
+    if (std::ranges::count(group.variables, variable) > 0) return group.shape;
+  }
+  return "none";
+}
+
+void expect_same(const Tensors& actual, const Tensors& expected) {
+  for (const auto& [name, wanted] : expected) {
+    const Tensor& found = actual.at(name);
+    ASSERT_EQ(found.shape(), wanted.shape()) << name;
+    for (int64_t at = 0; at < wanted.size(); ++at) {
+      ASSERT_TRUE(found.get(at) == wanted.get(at))
+          << name << " at " << at << " is " << to_string(found.get(at)) << ", not " << to_string(wanted.get(at));
+    }
+  }
+}
+
+void expect_agrees(const std::string& text, const std::string& variable, const std::string& shape,
+                   const std::vector<Sizes>& all_sizes, const std::string& cpu) {
+  const System system = system_of(text);
+  const NativeProgram program(system, {.strict_fp = true, .cpu = cpu});
+  EXPECT_EQ(shape_of(program, variable), shape) << to_string(program.explanation());
+  for (const Sizes& sizes : all_sizes) {
+    SCOPED_TRACE(describe_sizes(system, sizes));
+    const Tensors inputs = with_random_inputs(system, sizes, {}, 1, Spread::Few);
+    const Tensors expected = interpret(system, sizes, inputs);
+    for (const int threads : {1, 3}) expect_same(program.run(sizes, inputs, {.threads = threads}).outputs, expected);
+  }
+}
+
+}  // namespace systole
