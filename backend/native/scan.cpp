@@ -13,6 +13,8 @@ namespace {
 
 /// A loop that has no other around or inside it is polled after this many turns.
 constexpr int64_t turns_between_polls = 1 << 20;
+constexpr unsigned most_pieces_to_separate = 12;
+constexpr unsigned long most_operations_to_separate = 3'000'000;
 
 /// How many loops deep the tree is.
 int height_of(const isl::ast_node& node) {
@@ -158,11 +160,31 @@ isl::ast_build with_own_counters(isl::ast_build build, unsigned count) {
   return isl::manage(isl_ast_build_set_iterators(build.release(), counters.release()));
 }
 
-/// Gives each combination of sets a loop of its own, so that no loop tests inside which set it is.
-isl::ast_build with_separate_loops(isl::ast_build build, const isl::space& time) {
-  const isl::space levels = time.params().add_named_tuple("separate", 1);
+/// One of isl's ways to write loops, such as `separate`, for all of them.
+isl::ast_build with_loops(const char* kind, isl::ast_build build, const isl::space& time) {
+  const isl::space levels = time.params().add_named_tuple(kind, 1);
   isl_map* options = isl_map_from_domain_and_range(time.universe_set().release(), levels.universe_set().release());
   return isl::manage(isl_ast_build_set_options(build.release(), isl_union_map_from_map(options)));
+}
+
+/// Gives each combination of sets a loop of its own, so that no loop tests inside which set it is. Where that would be
+/// too much code, each set appears once instead.
+isl::ast_node loops_for(const System& system, const isl::union_map& order) {
+  const isl::map sample = order.map_list().at(0);
+  const isl::ast_build build = with_own_counters(isl::ast_build::from_context(allowed_sizes(system)),
+                                                 sample.range_tuple_dim() + limits::dimensions);
+  const auto write = [&](const char* kind) {
+    return with_loops(kind, build, sample.space().range()).node_from_schedule_map(order);
+  };
+  unsigned pieces = 0;
+  order.foreach_map([&](const isl::map& map) { pieces += map.n_basic_map(); });
+  if (pieces > most_pieces_to_separate) return write("atomic");
+  try {
+    const IslBudget budget(most_operations_to_separate);
+    return write("separate");
+  } catch (const isl::exception&) {
+    return write("atomic");
+  }
 }
 
 }  // namespace
@@ -174,11 +196,7 @@ void scan(Emitter& emitter, const isl::union_map& order, const Visit& visit,
   std::map<std::string, Value*> names = outer;
   for (const auto& [id, param] : llvm::enumerate(system.params)) names[param.name] = emitter.param(id);
 
-  const isl::map sample = order.map_list().at(0);
-  isl::ast_build build = isl::ast_build::from_context(allowed_sizes(system));
-  build = with_own_counters(build, sample.range_tuple_dim() + limits::dimensions);
-  build = with_separate_loops(build, sample.space().range());
-  TreeWriter(emitter, visit, std::move(names)).write(build.node_from_schedule_map(order));
+  TreeWriter(emitter, visit, std::move(names)).write(loops_for(system, order));
 }
 
 isl::id id_named(const std::string& name) {

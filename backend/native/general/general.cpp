@@ -29,7 +29,7 @@ Layout fold(const Statements& statements, const Order& order, VariableId variabl
   const isl::set elements = defined_elements(statements.system, variable);
   Layout layout;
   try {
-    const IslBudget budget(limits::native_operations);
+    const IslBudget budget(refinement_operations);
     layout = Layout::folded(elements, conflicts_of(statements, order, variable));
   } catch (const isl::exception&) {
     layout = Layout::distinct(elements);

@@ -2,6 +2,7 @@
 
 #include <isl/schedule.h>
 #include <isl/schedule_node.h>
+#include <llvm/ADT/ScopeExit.h>
 
 #include "backend/native/formula.h"
 #include "frontend/polyhedra.h"
@@ -26,14 +27,25 @@ isl::set distances_in(const isl::union_map& time, const isl::union_map& dependen
 }
 
 isl::schedule isl_schedule_for(const Statements& statements) {
-  // Fusing all that can be fused is what keeps values short-lived.
-  isl_options_set_schedule_whole_component(isl_context().get(), 1);
-  const isl::union_map& dependences = statements.dependences;
-  return isl::schedule_constraints::on_domain(statements.domain)
-      .set_context(allowed_sizes(statements.system))
-      .set_validity(dependences)
-      .set_proximity(dependences)
-      .compute_schedule();
+  const isl::schedule_constraints valid = isl::schedule_constraints::on_domain(statements.domain)
+                                              .set_context(allowed_sizes(statements.system))
+                                              .set_validity(statements.dependences);
+  // Fusing all that can be fused is what keeps values short-lived. Failing that, any order will do.
+  for (const bool fused : {true, false}) {
+    try {
+      const IslBudget budget(fused ? refinement_operations : limits::native_operations);
+      const auto restore =
+          llvm::make_scope_exit([] { isl_options_set_schedule_whole_component(isl_context().get(), 0); });
+      isl_options_set_schedule_whole_component(isl_context().get(), fused ? 1 : 0);
+      return (fused ? valid.set_proximity(statements.dependences) : valid).compute_schedule();
+    } catch (const isl::exception&) {
+      continue;
+    }
+  }
+  const Equation& first = statements.system.equations.front();
+  throw Error(fmt::format("found no loops that compute '{}'", statements.system.variables[first.variable].name))
+      .at(statements.system.source->place_of(first.left))
+      .help("split the equation with guards, so that the reads of each part all point the same way");
 }
 
 /// Chooses the innermost loop of each innermost band.
@@ -83,11 +95,13 @@ class LoopTurner {
     isl::multi_aff advance = space_.identity_multi_aff_on_domain();
     advance = advance.set_at(dimension, advance.at(dimension).add_constant(1));
     time_.foreach_map([&](const isl::map& time) {
-      const isl::map next = time.apply_range(advance.as_map()).apply_range(time.reverse());
+      // Only directions matter, and the bounds of a domain can be costly.
+      const isl::map line = time.affine_hull();
+      const isl::map next = line.apply_range(advance.as_map()).apply_range(line.reverse());
       if (next.is_empty()) return;
       const size_t statement = tuple_number(time.domain_tuple_id());
       for (size_t site = 0; site < statements_.accesses[statement].size(); ++site) {
-        const isl::map& access = statements_.accesses[statement][site];
+        const isl::map access = statements_.accesses[statement][site].affine_hull();
         const isl::set steps = next.apply_domain(access).apply_range(access).deltas();
         std::vector<int> moving;
         for (int subscript = 0; subscript < static_cast<int>(steps.tuple_dim()); ++subscript) {
@@ -197,22 +211,23 @@ std::optional<int> parallel_dimension(const Statements& statements, const isl::u
 }  // namespace
 
 Order find_order(const Statements& statements, const Plan& plan) {
+  const isl::schedule schedule = isl_schedule_for(statements);
+  const auto times_of = [&](const isl::schedule& it) {
+    return without_ties(it.map().intersect_domain(statements.domain));
+  };
+  Order order{times_of(schedule), std::nullopt, {}};
   try {
-    const IslBudget budget(limits::native_operations);
+    const IslBudget budget(refinement_operations);
     LoopTurner turner(statements, plan);
-    const isl::schedule_node root =
-        isl_schedule_for(statements).root().map_descendant_bottom_up([&](const isl::schedule_node& node) {
-          return turner.turn(node);
-        });
-    const isl::union_map time =
-        with_boundaries_in_step(statements, without_ties(root.schedule().map().intersect_domain(statements.domain)));
-    return {time, parallel_dimension(statements, time), turner.innermost};
+    const auto turn = [&](const isl::schedule_node& node) { return turner.turn(node); };
+    order.time = times_of(schedule.root().map_descendant_bottom_up(turn).schedule());
+    order.innermost = turner.innermost;
+    order.time = with_boundaries_in_step(statements, order.time);
+    order.parallel = parallel_dimension(statements, order.time);
   } catch (const isl::exception&) {
-    const Equation& first = statements.system.equations.front();
-    throw Error(fmt::format("found no loops that compute '{}'", statements.system.variables[first.variable].name))
-        .at(statements.system.source->place_of(first.left))
-        .help("split an equation whose reads change direction into one for each direction");
+    return order;  // Each refinement leaves a valid order.
   }
+  return order;
 }
 
 isl::map conflicts_of(const Statements& statements, const Order& order, VariableId variable) {
@@ -223,7 +238,10 @@ isl::map conflicts_of(const Statements& statements, const Order& order, Variable
     for (size_t site = 0; site < accesses.size(); ++site) {
       if (tuple_number(accesses[site].range_tuple_id()) != variable) continue;
       isl::union_map& times = site == 0 ? written : read;
-      times = times.unite(order.time.apply_domain(accesses[site]));
+      // One convex piece for each access keeps this cheap, and can only add conflicts.
+      order.time.apply_domain(accesses[site]).foreach_map([&](const isl::map& part) {
+        times = times.unite(isl::manage(isl_map_simple_hull(isl_map_remove_divs(part.copy()))));
+      });
     }
   }
   written = written.coalesce();

@@ -7,6 +7,9 @@
 
 namespace systole::native {
 
+/// Of isl, for each attempt at better loops or smaller storage. Past it the plainer choice stands.
+constexpr unsigned long refinement_operations = 3'000'000;
+
 struct Order {
   isl::union_map time;  ///< { S[point] -> [time] }, run in lexicographic order.
   /// A dimension of time along which nothing depends on anything, so that threads can share it.
