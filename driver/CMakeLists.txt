@@ -17,6 +17,7 @@ systole_library(driver
   commands/check.cpp
   commands/commands.cpp
   commands/compile.cpp
+  commands/distributed.cpp
   commands/explore.cpp
   commands/format_flags.cpp
   commands/help.cpp
@@ -49,6 +50,7 @@ systole_library(driver
     systole_frontend
     systole_interpreter
     systole_native
+    systole_distributed
     systole_simulator
     systole_trace
   LLVM support)
@@ -59,3 +61,7 @@ set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP
 add_executable(systole main.cpp)
 target_link_libraries(systole PRIVATE systole_driver)
 set_target_properties(systole PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+if(TARGET systole_mpi)
+  add_dependencies(systole systole_mpi)
+  set_target_properties(systole PROPERTIES BUILD_RPATH $ORIGIN INSTALL_RPATH $ORIGIN/../lib/systole)
+endif()

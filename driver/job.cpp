@@ -172,7 +172,7 @@ void Job::require_room(int64_t extra_bytes) {
   require_memory(bytes, sizes().empty() ? "this program" : "the sizes " + describe_sizes(system(), sizes()));
 }
 
-void Job::check_data() {
+void Job::check_sources() {
   std::vector<std::string> missing = variable_names(declared(), declared().inputs());
   std::erase_if(missing, [given = input_sources()](const std::string& name) { return given.contains(name); });
   if (!missing.empty() && !arguments_.has("--random"))
@@ -180,6 +180,10 @@ void Job::check_data() {
         .help(fmt::format("give {0} {1}=PATH or a literal as in {0} {1}=[1,2], or use --random SEED",
                           workspace_.in_repl ? ":in" : "--in", missing.front()));
   if (const auto path = arguments_.text("--stats")) OutputFiles().stage(*path);
+}
+
+void Job::check_data() {
+  check_sources();
   require_room(0);
 }
 
@@ -194,6 +198,7 @@ void Job::deliver(const Tensors& outputs, const Stats& stats) {
   const std::map<std::string, std::string> paths = arguments_.assignments("--out");
   for (const auto& [name, path] : paths) {
     const Variable& variable = system().variables[variable_to_write(name)];
+    if (variable.role == Variable::Role::Output && !outputs.contains(name)) continue;
     const Tensors& holder = variable.role == Variable::Role::Input ? inputs() : outputs;
     write_output(files_, path, slot_of(variable), variable.values ? *variable.values : holder.at(name));
   }
@@ -204,6 +209,7 @@ void Job::deliver(const Tensors& outputs, const Stats& stats) {
   const auto show = is_piped ? print_aside : print;
   for (const VariableId output : system().outputs()) {
     const Variable& variable = system().variables[output];
+    if (!outputs.contains(variable.name)) continue;
     const Tensor& tensor = outputs.at(variable.name);
     if (!paths.contains(variable.name))
       show(fmt::format("{} ={}{}", variable.name, variable.rank > 1 ? '\n' : ' ', display(tensor)));

@@ -44,6 +44,8 @@ class Job {
   const Tensors& inputs();
   /// Throws now for missing data, a path that can't be written or too little memory, before a command compiles.
   void check_data();
+  /// The part of that which reads no data.
+  void check_sources();
   /// Throws unless memory can hold the inputs, the outputs and this many bytes more.
   void require_room(int64_t extra_bytes);
   /// The path or literal of each input given, and what they hold.
@@ -51,6 +53,7 @@ class Job {
   const Tensors& given_inputs();
 
   /// Writes the outputs that --out names and prints the others, warns of NaNs, and writes --stats.
+  /// An output that is left out has been written already.
   void deliver(const Tensors& outputs, const Stats& stats);
   /// Adds a file, or prints the text if there is no path.
   void write(const std::optional<std::string>& path, std::string_view text);

@@ -20,6 +20,9 @@ systole_library(runtime
   data/temporary_path.cpp
   data/text.cpp
   data/write.cpp
+  mpi/communicator.cpp
   native/job.cpp
   native/thread_pool.cpp
   USES Threads::Threads ${CSV_LIBRARY})
+
+add_subdirectory(mpi)

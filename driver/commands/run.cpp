@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "driver/commands/commands.h"
+#include "driver/commands/distributed.h"
 #include "driver/commands/native_flags.h"
 #include "driver/terminal.h"
 
@@ -9,6 +10,7 @@ namespace systole {
 namespace {
 
 void run(Job& job) {
+  if (job.arguments().has("--distributed")) return run_distributed(job);
   job.check_data();
   Stopwatch stopwatch;
   const auto program = native_program(job, native_options(job));
@@ -29,12 +31,13 @@ void run(Job& job) {
 }  // namespace
 
 Command run_command() {
+  const Flag distributed{"--distributed", "", "Shares the work among the processes that mpirun starts"};
   return {.name = "run",
           .summary = "Compiles a program to native code in memory and runs it",
           .examples = {"textbook.sys --in 'a=[[1,2],[3,4]]' --in 'b=[[5,6],[7,8]]'",
                        "lu.sys --in A=matrix.csv --out L=lower.npy --out U=upper.npy",
                        "matmul.sys --size 1024 --random 1 --explain"},
-          .flags = result_flags() + Flags{threads_flag()} + native_flags(),
+          .flags = result_flags() + Flags{threads_flag(), distributed} + native_flags(),
           .run = run};
 }
 

@@ -1,0 +1,61 @@
+"""run --distributed against one process. Ranks talk over shared memory, and every send is synchronous."""
+import json
+import os
+import unittest
+
+import numpy as np
+from program import EXAMPLES, SYSTOLE, ProgramTest
+
+MPIRUN = "mpirun --oversubscribe --mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo".split()
+MPIRUN += ["--allow-run-as-root"] * (os.geteuid() == 0)
+
+SUFFIXES = """param n, m; index i in 1..n, j in 1..m; input a[i], b[j] : u8; output length : i32
+c[n+1,m+1] = 0; c[i,m+1] = 0; c[n+1,j] = 0
+c[i,j] = a[i] % 4 == b[j] % 4 ? c[i+1,j+1] + 1 : max(c[i+1,j], c[i,j+1])
+length = c[1,1]
+"""
+
+
+class Distributed(ProgramTest):
+    def spread(self, ranks, *words, **options):
+        return self.call(*MPIRUN, "-np", ranks, SYSTOLE, "run", *words, "--distributed", "--threads", 1, **options)
+
+    def agrees(self, ranks, source, outputs, *flags):
+        """Returns the statistics."""
+        def files(prefix):
+            return [word for name in outputs for word in ("--out", f"{name}={prefix}{name}.npy")]
+        flags = (source, "--random", 1, "--strict-fp", *flags)
+        alone = self.systole("run", *flags, *files("one"))
+        self.assertEqual(self.spread(ranks, *flags, *files("many"), "--stats", "stats.json").stdout, alone.stdout)
+        for name in outputs:
+            self.assertEqual((self.folder / f"many{name}.npy").read_bytes(), (self.folder / f"one{name}.npy").read_bytes())
+        return json.loads((self.folder / "stats.json").read_text())
+
+    def test_a_grid_of_ranks_reads_its_parts_and_sends_nothing(self):
+        np.save(self.folder / "a.npy", np.random.default_rng(1).random((71, 9), np.float32))
+        stats = self.agrees(4, EXAMPLES / "matmul.sys", ["C"], "--in", "A=a.npy", "-D", "N=67")
+        self.assertEqual((stats["messages"], sum(stats["operations_by_rank"])), (0, 71 * 67 * 9))
+
+    def test_a_triangle_is_dealt_out_evenly(self):
+        shares = self.agrees(3, EXAMPLES / "lu.sys", ["L"], "--size", 101)["operations_by_rank"]
+        self.assertEqual(sum(shares), sum(k * k for k in range(101)))
+        self.assertLess(max(shares), 1.25 * min(shares))
+
+    def test_a_pipeline_sends_a_face_for_each_tile_and_variable(self):
+        stats = self.agrees(3, EXAMPLES / "smith_waterman.sys", ["score"], "--size", 300)
+        self.assertEqual(stats["messages"], (4 * 3 - 1) * (2 * 3) * 2)
+
+    def test_values_may_flow_downward(self):
+        self.assertGreater(self.agrees(2, self.write("f.sys", SUFFIXES), [], "--size", 97)["messages"], 0)
+
+    def test_a_failure_at_one_rank_is_reported_once_and_writes_nothing(self):
+        source = self.write("f.sys", "param n; index i in 1..n; input T[0..1], x[i] : i32; output y[i] : i32\n"
+                                     "y[0] = 0; y[i] = y[i-1] + T[x[i]]")
+        said = self.spread(3, source, "--in", "T=[1,2]", "--in", "x=[0,1,0,1,7,0]", "--out", "y=y.npy", status=1).stderr
+        self.assertEqual(said.count("error: "), 1, said)
+        self.assertIn("y[5] reads T[7]", said)
+        self.assertEqual(os.listdir(self.folder), ["f.sys"])
+
+
+if __name__ == "__main__":
+    unittest.main()
