@@ -72,6 +72,12 @@ Value* fusable(const Arithmetic& arithmetic, llvm::Instruction::BinaryOps op, Va
   return result;
 }
 
+Value* sum_on_multiplier(Builder& builder, Value* a, Value* b) {
+  // The fence keeps LLVM from turning it back into a plain sum.
+  Value* one = builder.CreateArithmeticFence(llvm::ConstantFP::get(a->getType(), 1), a->getType());
+  return builder.CreateIntrinsic(llvm::Intrinsic::fma, {a->getType()}, {a, one, b});
+}
+
 /// a·b + c·d, or a·b - c·d.
 Value* two_products(const Arithmetic& arithmetic, Value* a, Value* b, llvm::Instruction::BinaryOps op, Value* c,
                     Value* d) {
@@ -87,8 +93,10 @@ Value* apply_float(const Arithmetic& arithmetic, Op op, Type type, llvm::ArrayRe
   Value* b = operands.back();
   switch (op) {
     case Op::Add:
+      if (arithmetic.adds_on_multipliers) return sum_on_multiplier(builder, a, b);
       return fusable(arithmetic, llvm::Instruction::FAdd, a, b);
     case Op::Sub:
+      if (arithmetic.adds_on_multipliers) return sum_on_multiplier(builder, a, builder.CreateFNeg(b));
       return fusable(arithmetic, llvm::Instruction::FSub, a, b);
     case Op::Mul:
       return fusable(arithmetic, llvm::Instruction::FMul, a, b);

@@ -12,6 +12,8 @@ struct Arithmetic {
   Builder& builder;
   const Target& target;
   bool strict_fp = false;  ///< Never fuse a product into a sum.
+  /// Compute float sums as a·1 + b, which gives the same bits, to leave the adders free for other work.
+  bool adds_on_multipliers = false;
 };
 
 /// `op` of operands that are already evaluated. `from` is the type of the first operand (of a Select, the branches)

@@ -25,6 +25,8 @@ struct Target {
   int vector_registers = 16;
   bool has_fused_multiply_add = false;
   bool has_lane_masks = false;  ///< Whether a masked load or store of any type costs no more than a plain one.
+  /// Whether float sums, minima and maxima share pipelines that products don't use.
+  bool has_separate_adders = false;
 
   /// The data caches that a core has to itself.
   int64_t level1_bytes = 32 << 10;

@@ -41,6 +41,7 @@ systole_library(native
   tiled/schedule.cpp
   tiled/statements.cpp
   tiled/tiled.cpp
+  tiled/updates.cpp
   tiled/walk.cpp
   wavefront/cell.cpp
   wavefront/linear_array.cpp

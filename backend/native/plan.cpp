@@ -65,11 +65,22 @@ class Planner {
     for (const Group& group : plan_.groups) {
       for (const VariableId variable : group.variables) {
         if (!is_local(variable) || keep_what_is_read(variable, group)) continue;
-        for (const Use& use : uses_[variable]) needs_[variable].push_back(use.reader);
+        join_to_readers(variable, group);
         settled = false;
       }
     }
     return settled;
+  }
+
+  /// Joins those that read too much of it, or all of them if it takes several to do so.
+  void join_to_readers(VariableId variable, const Group& group) {
+    const auto reads_too_much = [&](const Use& use) {
+      return !group.defines(use.reader) && !is_small(Layout::distinct(use.elements));
+    };
+    const bool joins_all = std::ranges::none_of(uses_[variable], reads_too_much);
+    for (const Use& use : uses_[variable]) {
+      if (joins_all || reads_too_much(use)) needs_[variable].push_back(use.reader);
+    }
   }
 
   /// Returns whether the home is small enough.
@@ -86,10 +97,14 @@ class Planner {
     Home& home = plan_.homes[variable];
     home.kept = to_guard(kept.gist(defined), first_indices(system_.variables[variable].rank));
     home.layout = Layout::distinct(kept);
+    return is_small(home.layout);
+  }
+
+  bool is_small(const Layout& layout) const {
     const auto is_long = [](const Axis& axis) {
       return std::ranges::any_of(axis.extent.pieces, [](const auto& piece) { return is_large(piece.second); });
     };
-    return std::ranges::count_if(home.layout.axes, is_long) <= largest_rank(system_);
+    return std::ranges::count_if(layout.axes, is_long) <= largest_rank(system_);
   }
 
   /// If the group only copies what is kept of a local to an output, makes the output's array the local's home.

@@ -1,7 +1,11 @@
 systole_test(native
+  agreement.cpp
   failure_test.cpp
   general_test.cpp
+  lowering_test.cpp
+  stationary_test.cpp
   support.cpp
+  tiled_test.cpp
   wavefront_test.cpp
   USES systole_driver)
 

@@ -120,7 +120,7 @@ void emit_task(const Context& context, const Tiling& tiling, const Box& box, Val
   Value* scratch = emitter.scratch(0, worker);
   // Scalar tiles of integers are better run with the steps in lanes, which LLVM's vectoriser can do exactly.
   if (tiling.lanes == 1 && is_exact(tiling.nest.accumulators.front().type) && tiling.block_steps != 0) {
-    vectorize_loops_of(*emitter.builder().GetInsertBlock()->getParent());
+    vectorize_loops_of(emitter.function());
   }
   if (tiling.block_steps == 0) {
     emit_block({context, tiling, box, scratch}, emitter.builder().getTrue(), emitter.builder().getTrue());

@@ -52,6 +52,7 @@ std::string list_names(const std::map<IndexId, std::string>& names, const std::v
 
 std::vector<std::string> describe(const System& system, const Tiling& tiling) {
   std::vector<std::string> lines = {describe_tile(tiling)};
+  if (tiling.nest.flow) lines.emplace_back("other values pass from row to row of the tile in registers");
   if (tiling.dot_product) {
     lines.push_back(fmt::format("dot-product instructions take {} steps at once", tiling.dot_product->steps));
   }

@@ -19,9 +19,10 @@ ExprPtr converted(const ExprPtr& value, Type type) {
 
 }  // namespace
 
-std::optional<DotProduct> DotProduct::choose(const Target& target, Type row_factor, Type column_factor) {
+std::optional<DotProduct> DotProduct::choose(const Target& target, Type row_factor, Type column_factor,
+                                             bool packs_columns) {
   const auto is_byte = [](Type type) { return type == Type::I8 || type == Type::U8; };
-  if (is_byte(row_factor) && is_byte(column_factor) && has_vnni(target)) {
+  if (packs_columns && is_byte(row_factor) && is_byte(column_factor) && has_vnni(target)) {
     return DotProduct{4, column_factor == Type::I8 ? Type::U8 : Type::I8, column_factor, row_factor == column_factor};
   }
   const auto fits_word = [&](Type type) { return is_byte(type) || type == Type::I16; };

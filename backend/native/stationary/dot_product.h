@@ -14,9 +14,12 @@ struct DotProduct {
   /// The byte instruction multiplies a signed byte by an unsigned one. Where both factors are of one kind, the row's
   /// has its top bit flipped, and what that adds to the sum is taken off again.
   bool flips_rows = false;
+  /// Where the columns aren't packed, they are windows that slide over one array, this many elements apart.
+  int window_stride = 0;
 
-  /// The best that the target has for factors of these types.
-  static std::optional<DotProduct> choose(const Target& target, Type row_factor, Type column_factor);
+  /// The best that the target has for factors of these types. Bytes stay bytes only if the columns are packed.
+  static std::optional<DotProduct> choose(const Target& target, Type row_factor, Type column_factor,
+                                          bool packs_columns);
 
   /// A factor in the form in which it is packed.
   ExprPtr row_factor(const ExprPtr& factor) const;

@@ -11,6 +11,9 @@ struct Accumulator {
   Type type = Type::F64;
   ExprPtr initial;  ///< Null if no step reads the value from before it.
   ExprPtr next;     ///< The value after a step. It reads accumulators through placeholders.
+  /// If set, the value doesn't stay but moves along Nest::flow, as in a systolic array. Before a step it is what the
+  /// point before had after that step. This reads it where it enters a tile, and only the tile's last row stores it.
+  ExprPtr entering;
 };
 
 struct Store {
@@ -29,6 +32,9 @@ struct Nest {
   Guard box;                        ///< Bounds on each index, none in terms of another.
   Guard points;                     ///< The values of the parallel indices that exist, within the box.
   Guard steps;                      ///< Where within the box a step is taken. It implies `points`.
+  /// The one parallel index along which values may move after all. Its extent is a multiple of Tiling::rows, and no
+  /// threads share it.
+  std::optional<IndexId> flow;
   std::vector<Accumulator> accumulators;
   std::vector<Store> stores;
   std::map<IndexId, std::string> names;  ///< For `--explain`.

@@ -30,29 +30,17 @@ Number spare_place(const Block& block) {
   return {block.context.emitter, block.tiling.packed_places(block.tiling.operands[1]) - 1};
 }
 
+/// Each step's part of a source is too short for the processor to see that the next is coming.
+constexpr int steps_fetched_ahead = 8;
+
 Value* column_value(const Block& block, const Operand& operand, Number column, Number step, Value* mask) {
   const Tiling& tiling = block.tiling;
   const Box box = block.box.with(tiling.lane_index, column).with(tiling.step_index(), step);
+  const Box ahead = box.with(tiling.step_index(), step.plus(steps_fetched_ahead));
+  VectorPoint(block.context, ahead, tiling.lane_index, 1).prefetch(*operand.value);
   return VectorPoint(block.context, box, tiling.lane_index, tiling.lanes, mask)
       .where(operand.used)
       .evaluate(*operand.value);
-}
-
-/// The factors of consecutive steps side by side in each lane. Those past the last step are zero.
-Value* column_words(const Block& block, const Operand& operand, Number column, Number first_step, Value* mask) {
-  lowering::Builder& builder = block.context.emitter.builder();
-  const Interval& steps = block.box[block.tiling.step_index()];
-  llvm::Type* words = lowering::register_type(builder.getContext(), Type::I32, block.tiling.lanes);
-  Value* zero = llvm::Constant::getNullValue(words);
-  Value* result = zero;
-  for (int part = 0; part < block.tiling.steps_a_place(); ++part) {
-    const Number step = first_step.plus(part);
-    Value* factor = builder.CreateZExt(column_value(block, operand, column, step.at_most(steps.last), mask), words);
-    factor = builder.CreateShl(factor, static_cast<uint64_t>(part) * bits_of(operand.value->type));
-    result =
-        builder.CreateOr(part == 0 ? factor : builder.CreateSelect(step.is_above(steps.last), zero, factor), result);
-  }
-  return result;
 }
 
 void pack_column_operand(const Block& block, const Operand& operand) {
@@ -121,6 +109,37 @@ void pack_row_operand(const Block& block, const Operand& operand, Number first_r
 Value* Block::address(int64_t offset, Type type, Value* element) const {
   lowering::Builder& builder = context.emitter.builder();
   return lowering::element_address(builder, type, builder.CreatePtrAdd(scratch, builder.getInt64(offset)), element);
+}
+
+Value* column_words(const Block& block, const Operand& operand, Number column, Number first_step, Value* mask) {
+  lowering::Builder& builder = block.context.emitter.builder();
+  const Interval& steps = block.box[block.tiling.step_index()];
+  llvm::Type* words = lowering::register_type(builder.getContext(), Type::I32, block.tiling.lanes);
+  Value* zero = llvm::Constant::getNullValue(words);
+  Value* result = zero;
+  for (int part = 0; part < block.tiling.steps_a_place(); ++part) {
+    const Number step = first_step.plus(part);
+    Value* factor = builder.CreateZExt(column_value(block, operand, column, step.at_most(steps.last), mask), words);
+    factor = builder.CreateShl(factor, static_cast<uint64_t>(part) * bits_of(operand.value->type));
+    result =
+        builder.CreateOr(part == 0 ? factor : builder.CreateSelect(step.is_above(steps.last), zero, factor), result);
+  }
+  return result;
+}
+
+Value* window_words(const Block& block, const Operand& operand, Number column, Number first_step) {
+  const Tiling& tiling = block.tiling;
+  const int steps = tiling.steps_a_place();
+  std::vector<int> picks;
+  for (int lane = 0; lane < tiling.lanes; ++lane) {
+    for (int part = 0; part < steps; ++part) picks.push_back(lane * tiling.dot_product->window_stride + part);
+  }
+  // The later lanes' windows lie where the first lane's would after more steps.
+  const Box box = block.box.with(tiling.lane_index, column).with(tiling.step_index(), first_step);
+  Value* elements = VectorPoint(block.context, box, tiling.step_index(), picks.back() + 1).evaluate(*operand.value);
+  lowering::Builder& builder = block.context.emitter.builder();
+  return builder.CreateBitCast(builder.CreateShuffleVector(elements, picks),
+                               lowering::register_type(builder.getContext(), Type::I32, tiling.lanes));
 }
 
 void pack_columns(const Block& block) {

@@ -16,6 +16,12 @@ struct Block {
   Value* address(int64_t offset, Type type, Value* element) const;
 };
 
+/// For a dot product: the factors of consecutive steps, side by side in each lane. Those past the block's last are
+/// zero.
+Value* column_words(const Block& block, const Operand& operand, Number column, Number first_step, Value* mask);
+/// The same from one load, for sliding windows of which all those lanes and steps exist.
+Value* window_words(const Block& block, const Operand& operand, Number column, Number first_step);
+
 /// Packs the column operands for the whole block, or the row operands for the tiles that start at one row.
 void pack_columns(const Block& block);
 void pack_rows(const Block& block, Number first_row);

@@ -23,6 +23,7 @@ class RegisterTile {
 
   void emit() {
     branch(emitter_, run_.starts, [&] { start(); }, [&] { resume(); });
+    if (!is_edge_) prefetch_next_tile();
     take_steps();
     if (tiling_.dot_product && tiling_.dot_product->flips_rows) take_off_excess();
     branch(emitter_, run_.ends, [&] { store(Store::When::AfterSteps); }, [&] { suspend(); });
@@ -84,6 +85,7 @@ class RegisterTile {
   void store(Store::When when, const Cell& cell, const VectorPoint& point) {
     for (const Store& store : nest_.stores) {
       if (store.when != when) continue;
+      if (nest_.accumulators[store.accumulator].entering && cell.row + 1 < tiling_.rows) continue;
       const Type type = nest_.accumulators[store.accumulator].type;
       point.where(store.guard).store(store.variable, type, store.subscripts, get(cell, store.accumulator));
     }
@@ -111,7 +113,19 @@ class RegisterTile {
     });
   }
 
+  /// The next tile can't take a step until it has the elements that it starts from, so they are fetched meanwhile.
+  void prefetch_next_tile() {
+    for_each_carried([&](const Cell& cell, size_t number) {
+      const Cell next{cell.row, cell.vector + vectors_, {}};
+      point_of(next, block_.box, {}).prefetch(*nest_.accumulators[number].initial);
+    });
+  }
+
   void take_steps() {
+    if (tiling_.dot_product && tiling_.dot_product->window_stride != 0) {
+      slide_windows();
+      return;
+    }
     const int stride = tiling_.steps_a_place();
     const Number origin = block_.box[tiling_.step_index()].first;
     Interval places = Interval::of(run_.steps.first.minus(origin));
@@ -119,6 +133,27 @@ class RegisterTile {
     for_each(emitter_, places, 1, [&](Number place) {
       take_inner_steps(block_.box.with(tiling_.step_index(), origin.plus(place.times(stride))), place, 1);
     });
+  }
+
+  /// A dot product whose columns aren't packed. Where a word or a vector is incomplete, it is put together in parts.
+  void slide_windows() {
+    const int steps = tiling_.steps_a_place();
+    const auto add = [&](Number place, bool is_complete) {
+      const Number step = run_.steps.first.plus(place.times(steps));
+      const Operand& factor = tiling_.operands[1];
+      for (const Cell& cell : cells_) {
+        const Block row{block_.context, tiling_, block_.box.with(tiling_.row_index, rows_[cell.row]), block_.scratch};
+        const Number column = run_.column.plus(cell.vector * tiling_.lanes);
+        Value* words =
+            is_complete ? window_words(row, factor, column, step) : column_words(row, factor, column, step, mask_);
+        set(cell, 0,
+            tiling_.dot_product->add(emitter_, get(cell, 0), packed_row(row, tiling_.operands[0], cell.row, place),
+                                     words));
+      }
+    };
+    const Number complete = is_edge_ ? Number(emitter_, int64_t{0}) : run_.steps.size().over(steps);
+    if (!is_edge_) emitter_.loop(emitter_.number(0), complete, [&](Value* place) { add({emitter_, place}, true); });
+    emitter_.loop(complete, run_.steps.size().ceil_over(steps), [&](Value* place) { add({emitter_, place}, false); });
   }
 
   void take_inner_steps(const Box& box, Number place, size_t depth) {
@@ -168,12 +203,22 @@ class RegisterTile {
   void update(const Cell& cell, VectorPoint point, const Values& operands) {
     Values before;
     Values after;
-    for (size_t number = 0; number < nest_.accumulators.size(); ++number) before.push_back(get(cell, number));
+    for (size_t number = 0; number < nest_.accumulators.size(); ++number) {
+      const ExprPtr& entering = nest_.accumulators[number].entering;
+      if (!entering) {
+        before.push_back(get(cell, number));
+      } else {
+        before.push_back(cell.row == 0 ? point.evaluate(*entering)
+                                       : get(cells_[(cell.row - 1) * vectors_ + cell.vector], number));
+      }
+    }
     point.held = [&](const Expr& read) {
       const auto [kind, number] = *Placeholder::of(read);
       return (kind == Placeholder::Kind::Before ? before : kind == Placeholder::Kind::After ? after : operands)[number];
     };
-    for (const Accumulator& accumulator : nest_.accumulators) after.push_back(point.evaluate(*accumulator.next));
+    for (const Accumulator& accumulator : nest_.accumulators) {
+      after.push_back(point.evaluate(*accumulator.next, tiling_.adds_on_multipliers));
+    }
 
     for (size_t number = 0; number < after.size(); ++number) {
       const bool may_rest = is_edge_ && !nest_.steps.is_always() && nest_.accumulators[number].initial;

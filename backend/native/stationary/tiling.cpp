@@ -17,6 +17,10 @@ constexpr int most_rows = 8;
 /// Independent vectors that keep two pipelines of four cycles' latency busy.
 constexpr int vectors_in_flight = 8;
 constexpr int64_t cache_line = 64;
+/// How much of each step a block of columns packs: enough of a source row for the prefetcher to get going.
+constexpr int64_t packed_step_bytes = 1024;
+/// Enough rows that packing takes a thousandth of their time. It bounds the accumulators that wait between blocks.
+constexpr int64_t rows_over_a_packed_block = 1536;
 
 int64_t round_up(int64_t value, int64_t unit) { return (value + unit - 1) / unit * unit; }
 
@@ -64,10 +68,12 @@ class TilingChoice {
     for (Accumulator& accumulator : nest_.accumulators) {
       accumulator.next = lowering::narrow_comparisons(accumulator.next);
       collect_reads(accumulator.next);
+      if (accumulator.entering) collect_reads(accumulator.entering);
     }
     choose_indices();
     if (!take_dot_product()) take_operands();
     choose_lanes();
+    balance_pipelines();
     choose_register_tile();
     choose_blocks();
     place_scratch();
@@ -132,6 +138,7 @@ class TilingChoice {
     for (const IndexId lane_index : nest_.parallel) {
       for (const IndexId row_index : nest_.parallel) {
         if (row_index == lane_index || (units_.contains(lane_index) && units_.size() == 1)) continue;
+        if (row_index != nest_.flow.value_or(row_index)) continue;
         const double cost = cost_of(lane_index, row_index);
         if (cost > least) continue;
         least = cost;
@@ -144,7 +151,8 @@ class TilingChoice {
     std::erase(tiling_.batch, tiling_.row_index);
     rows_share_ = std::ranges::any_of(
         reads_, [&](const ExprPtr& read) { return is_shared_by_rows(*read, tiling_.lane_index, tiling_.row_index); });
-    may_pack_ = rows_share_ && nest_.sequential.size() == 1;
+    may_pack_ = rows_share_ && nest_.sequential.size() == 1 && !nest_.flow;
+    rows_share_ = rows_share_ || nest_.flow.has_value();
   }
 
   std::optional<Operand::Side> side_of(const Expr& expr) const {
@@ -153,16 +161,26 @@ class TilingChoice {
     return rows_share_ && !uses(expr, tiling_.row_index) ? std::optional(Operand::Side::Column) : std::nullopt;
   }
 
+  /// How far apart the lanes' windows are, if a word of two steps can be loaded for each with no gaps between; else 0.
+  int window_stride(const Expr& factor) const {
+    const bool slides = factor.kind == Expr::Kind::Read && !Placeholder::of(factor) && !rows_share_ && has_steps_ &&
+                        nest_.sequential.size() == 1 && stride_of(factor, tiling_.step_index()) == 1;
+    const int64_t stride = slides ? stride_of(factor, tiling_.lane_index).value_or(0) : 0;
+    return stride == 1 || stride == 2 ? static_cast<int>(stride) : 0;
+  }
+
   bool take_dot_product() {
     auto factors = factors_of_sum(nest_);
-    if (!factors || !may_pack_) return false;
+    if (!factors) return false;
     auto& [row, column] = *factors;
     if (side_of(*row) != Operand::Side::Row) std::swap(row, column);
-    if (side_of(*row) != Operand::Side::Row || side_of(*column) != Operand::Side::Column) return false;
-    const std::optional<DotProduct>& dot = tiling_.dot_product = DotProduct::choose(target_, row->type, column->type);
+    const bool packs = may_pack_ && side_of(*column) == Operand::Side::Column;
+    if (side_of(*row) != Operand::Side::Row || (!packs && window_stride(*column) == 0)) return false;
+    std::optional<DotProduct>& dot = tiling_.dot_product = DotProduct::choose(target_, row->type, column->type, packs);
     if (!dot) return false;
+    dot->window_stride = window_stride(*column);
     tiling_.operands = {{.side = Operand::Side::Row, .value = dot->row_factor(row), .is_packed = true},
-                        {.side = Operand::Side::Column, .value = dot->column_factor(column), .is_packed = true}};
+                        {.side = Operand::Side::Column, .value = dot->column_factor(column), .is_packed = packs}};
     return true;
   }
 
@@ -228,6 +246,13 @@ class TilingChoice {
     });
   }
 
+  /// Whether each step reads its vectors from another row of an array.
+  bool steps_jump() const {
+    return nest_.sequential.size() == 1 && steps_have_read([&](const Expr& read) {
+             return stride_of(read, tiling_.lane_index) == 1 && !stride_of(read, tiling_.step_index());
+           });
+  }
+
   void choose_lanes() {
     tiling_.lanes = target_.lanes_of(nest_.accumulators.front().type);
     int64_t operations = 0;
@@ -240,6 +265,19 @@ class TilingChoice {
     const bool gathers =
         steps_have_read([&](const Expr& read) { return !is_short(stride_of(read, tiling_.lane_index)); });
     if ((gathers && operations <= 4) || operations >= call_operations || units_.size() == 2) tiling_.lanes = 1;
+  }
+
+  /// A step of sums and comparisons alone, as over the (min, +) semiring, would leave the multipliers idle.
+  void balance_pipelines() {
+    const auto has = [&](std::initializer_list<Op> ops) {
+      return std::ranges::any_of(nest_.accumulators, [&](const Accumulator& accumulator) {
+        return any_node(*accumulator.next, [&](const Expr& node) {
+          return node.kind == Expr::Kind::Apply && is_float(node.type) && std::ranges::count(ops, node.op) > 0;
+        });
+      });
+    };
+    tiling_.adds_on_multipliers = target_.has_separate_adders && rows_share_ && has({Op::Add, Op::Sub}) &&
+                                  has({Op::Min, Op::Max}) && !has({Op::Mul});
   }
 
   int operand_registers(Operand::Side side) const {
@@ -263,19 +301,26 @@ class TilingChoice {
       operations += operations_in(*accumulator.next);
     }
     const int row_loads = operand_registers(Operand::Side::Row);
-    const int column_loads = operand_registers(Operand::Side::Column);
+    int column_loads = operand_registers(Operand::Side::Column);
+    for (const Accumulator& accumulator : nest_.accumulators) {
+      if (accumulator.entering) column_loads += registers_of(accumulator.type);
+    }
     const bool holds_masks = target_.has_lane_masks && nest_.accumulators.front().type == Type::Bool;
     const int64_t most_vectors =
         std::min<int64_t>(holds_masks ? 4 : INT16_MAX, most_tile_operations / (operations + 1));
     const int64_t row_extent = constant_extent(tiling_.row_index).value_or(most_rows);
     const int64_t column_extent = constant_extent(tiling_.lane_index).value_or(INT16_MAX);
+    // Steps that wait for memory gain nothing from more vectors, and a narrower tile leaves a narrower edge.
+    const int widest = rows_share_ || steps_jump() ? 4 : vectors_in_flight;
 
     double best = 0;
-    for (int vectors = 1; vectors <= (rows_share_ ? 4 : vectors_in_flight); vectors *= 2) {
+    for (int vectors = 1; vectors <= widest; vectors *= 2) {
       for (int rows = 1; rows <= (rows_share_ ? std::min<int64_t>(most_rows, row_extent) : 1); ++rows) {
-        const int registers = rows * vectors * held + vectors * column_loads + row_loads + temporaries;
+        const int registers =
+            rows * vectors * held + vectors * column_loads + row_loads + temporaries + tiling_.adds_on_multipliers;
         if (registers > target_.vector_registers || rows * vectors > most_vectors) continue;
         if (vectors * tiling_.lanes > column_extent && vectors > 1) continue;
+        if (nest_.flow && !llvm::isPowerOf2_32(rows)) continue;
         const double reuse = rows * vectors / (1.0 + rows * row_loads + vectors * column_loads);
         if (reuse > best) std::tie(best, tiling_.rows, tiling_.vectors) = std::tuple(reuse, rows, vectors);
       }
@@ -291,22 +336,26 @@ class TilingChoice {
     if (packed_bytes > 0) {
       // The packed columns stay in half of the second-level cache while all the rows pass over them.
       const int64_t tile_bytes = packed_bytes * tiling_.columns();
-      const int64_t tiles = std::max<int64_t>(1024 / tile_bytes, 2);
-      const int64_t places =
-          std::clamp<int64_t>(target_.level2_bytes * 50 / 100 / (tiles * tile_bytes), 16, 2048);
+      const int64_t tiles = std::max<int64_t>(packed_step_bytes / tile_bytes, 2);
+      const int64_t places = std::clamp<int64_t>(target_.level2_bytes / 2 / (tiles * tile_bytes), 16, 2048);
       tiling_.block_columns = tiles * tiling_.columns();
       tiling_.block_steps = places * tiling_.steps_a_place();
-      tiling_.block_rows = round_up(1536, tiling_.rows);
+      tiling_.block_rows = round_up(rows_over_a_packed_block, tiling_.rows);
+      return;
+    }
+    if (nest_.flow) {
+      // What moves through the rows takes the place of packed columns.
+      tiling_.block_columns =
+          round_up(packed_step_bytes / bytes_of(nest_.accumulators.front().type), tiling_.columns());
+      tiling_.block_steps = std::max<int64_t>(target_.level2_bytes / 4 / packed_step_bytes, 16);
+      tiling_.block_rows = round_up(rows_over_a_packed_block, tiling_.rows);
       return;
     }
     tiling_.block_columns = round_up(rows_share_ ? 1024 : 4096, tiling_.columns());
     tiling_.block_rows = round_up(rows_share_ ? 192 : 16, tiling_.rows);
     if (!has_steps_ || nest_.sequential.size() > 1) return;
-    // Where each step jumps to another row of an array, a few rows are swept from end to end, as prefetchers expect.
-    const bool jumps = steps_have_read([&](const Expr& read) {
-      return stride_of(read, tiling_.lane_index) == 1 && !stride_of(read, tiling_.step_index());
-    });
-    tiling_.block_steps = jumps ? 16 : tiling_.packs(Operand::Side::Row) ? 1024 : 8192;
+    // A few rows at a time are swept from end to end, as prefetchers expect.
+    tiling_.block_steps = steps_jump() ? 16 : tiling_.packs(Operand::Side::Row) ? 1024 : 8192;
   }
 
   void place_scratch() {

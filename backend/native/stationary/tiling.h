@@ -37,7 +37,8 @@ struct Tiling {
   int lanes = 1;
   int vectors = 1;
   int rows = 1;
-  int64_t step_cycles = 1;  ///< Roughly what one step of one vector costs.
+  bool adds_on_multipliers = false;  ///< As in Arithmetic.
+  int64_t step_cycles = 1;           ///< Roughly what one step of one vector costs.
 
   // The block that a thread takes at a time
   int64_t block_rows = 1;

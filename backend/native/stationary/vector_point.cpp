@@ -60,6 +60,7 @@ VectorPoint::VectorPoint(const Context& context, const Box& box, IndexId lane_in
       lane_index_(lane_index),
       lanes_(lanes),
       first_lane_(indices.at(lane_index)),
+      existing_(mask),
       mask_(mask) {
   if (lanes == 1) return;
   lowering::Builder& builder = emitter().builder();
@@ -75,6 +76,12 @@ VectorPoint VectorPoint::where(const Guard& guard) const {
   return point;
 }
 
+Value* VectorPoint::evaluate(const Expr& expr, bool adds_on_multipliers) {
+  lowering::Arithmetic arithmetic = emitter().arithmetic();
+  arithmetic.adds_on_multipliers = adds_on_multipliers;
+  return lowering::lower(arithmetic, emitter().system(), expr, *this, {.lanes = lanes_}, mask_);
+}
+
 Value* VectorPoint::addresses(VariableId variable, Type type, const std::vector<Affine>& subscripts,
                               Point point) const {
   Value* offset = emitter().offset(context_.layouts[variable], point.lower(subscripts));
@@ -87,6 +94,17 @@ Value* VectorPoint::address(VariableId variable, Type type, const std::vector<Af
   return addresses(variable, type, subscripts, first);
 }
 
+void VectorPoint::prefetch(const Expr& expr) const {
+  if (expr.kind != Expr::Kind::Read || stride_along(context_.layouts[expr.variable], expr.affine, lane_index_) != 1)
+    return;
+  lowering::Builder& builder = emitter().builder();
+  Value* for_reading = builder.getInt32(0);
+  Value* into_second_level = builder.getInt32(2);
+  Value* as_data = builder.getInt32(1);
+  builder.CreateIntrinsic(llvm::Intrinsic::prefetch, {builder.getPtrTy()},
+                          {address(expr.variable, expr.type, expr.affine), for_reading, into_second_level, as_data});
+}
+
 Value* VectorPoint::read(const Expr& read, Value* mask) {
   if (Placeholder::of(read)) return held(read);
   lowering::Builder& builder = emitter().builder();
@@ -95,6 +113,7 @@ Value* VectorPoint::read(const Expr& read, Value* mask) {
     Value* places = addresses(read.variable, read.type, read.affine, Point(emitter(), indices));
     return lowering::load(builder, read.type, places, lanes_, mask);
   }
+  if (stride == 0 && mask == existing_) mask = nullptr;
   if (lanes_ > 1 && stride != 0 && stride != 1) return read_strided(read, static_cast<int>(*stride), mask);
   return lowering::load(builder, read.type, address(read.variable, read.type, read.affine), stride == 1 ? lanes_ : 1,
                         mask);

@@ -29,7 +29,7 @@ struct Context {
 /// The lowest corner of a box, and the points after it along one index, a lane each.
 class VectorPoint : public Point {
  public:
-  /// The mask selects the lanes that exist.
+  /// The mask selects the lanes that exist, of which the first is one.
   VectorPoint(const Context& context, const Box& box, IndexId lane_index, int lanes, Value* mask = nullptr);
 
   /// The same point with only the lanes where the guard holds.
@@ -39,14 +39,16 @@ class VectorPoint : public Point {
   /// Supplies the values of placeholders.
   std::function<Value*(const Expr&)> held;
 
-  Value* evaluate(const Expr& expr) { return lower(expr, {.lanes = lanes_}, mask_); }
+  Value* evaluate(const Expr& expr, bool adds_on_multipliers = false);
   void store(VariableId variable, Type type, const std::vector<Affine>& subscripts, Value* value);
-  /// The address of the first lane's element.
-  Value* address(VariableId variable, Type type, const std::vector<Affine>& subscripts) const;
+  /// If the expression reads consecutive elements, starts to fetch them. They need not exist.
+  void prefetch(const Expr& expr) const;
 
   Value* read(const Expr& read, Value* mask) override;
 
  private:
+  /// The address of the first lane's element.
+  Value* address(VariableId variable, Type type, const std::vector<Affine>& subscripts) const;
   Value* addresses(VariableId variable, Type type, const std::vector<Affine>& subscripts, Point point) const;
   Value* read_strided(const Expr& read, int stride, Value* mask);
 
@@ -54,6 +56,7 @@ class VectorPoint : public Point {
   IndexId lane_index_;
   int lanes_;
   Value* first_lane_;
+  Value* existing_;  ///< The mask that the point was made with.
   Value* mask_;
 };
 

@@ -21,7 +21,7 @@ struct Placement {
 
 std::variant<Placement, Refusal> place(const System& system, std::vector<Statement> statements);
 
-/// The pairs of a dependence whose source is further along the coordinate than its sink, not as far, or level with it.
+/// The pairs of a dependence whose source is further along the coordinate than its sink, less far, or level with it.
 Guard runs_backward(IndexId coordinate);
 Guard runs_forward(IndexId coordinate);
 Guard stays_level(IndexId coordinate);

@@ -50,8 +50,8 @@ class Scheduler {
     choose_loops();
     for (size_t statement = 0; statement < statements_.size(); ++statement) {
       schedule_.lanes.push_back(lanes_of(statement));
-      add_update(statement);
     }
+    schedule_.updates = find_updates(request_, placement_, schedule_.layouts);
     find_carried();
     find_boxes();
     return std::move(schedule_);
@@ -200,36 +200,6 @@ class Scheduler {
     }
     const Target& target = request_.target;
     return std::min(target.lanes_of(equation.value->type), stationary::lanes_for(target, *equation.value, lane));
-  }
-
-  /// A statement gets a register tile if it updates its value in place, and can have a box to itself.
-  void add_update(size_t number) {
-    const Statement& statement = statements_[number];
-    const Equation& equation = statement.equation;
-    const std::optional<IndexId> step = placement_.step_coordinate(statement);
-    if (!step || stationary::stride_along(schedule_.layouts[equation.variable], equation.subscripts, *step) != 0)
-      return;
-    Guard inside = equation.domain;
-    for (const IndexId coordinate : placement_.coordinates) {
-      inside = inside && inside.substitute({{coordinate, Affine::index(coordinate) + 1}});
-    }
-    for (const Statement& other : statements_) {
-      if (&other != &statement && space_.implies(inside, other.equation.domain)) return;
-    }
-    if (space_.is_empty(inside)) return;
-
-    using stationary::Placeholder;
-    const ExprPtr next = rewrite(equation.value, [&](const ExprPtr& node) {
-      return same(*node, *statement.previous) ? Placeholder{}.as_expr(node->type) : node;
-    });
-    stationary::Nest nest{.parallel = placement_.coordinates,
-                          .sequential = {*step},
-                          .accumulators = {{next->type, statement.previous, next}},
-                          .stores = {{.variable = equation.variable, .subscripts = equation.subscripts}},
-                          .names = placement_.names};
-    std::erase(nest.parallel, *step);
-    schedule_.updates.push_back(
-        {number, *step, stationary::choose_tiling(system_, request_.target, schedule_.layouts, std::move(nest))});
   }
 
   void find_carried() {

@@ -1,17 +1,9 @@
 // What the tiled shape decides once its statements are placed: where values are held, and how a box is run.
 #pragma once
 
-#include "backend/native/stationary/tiling.h"
-#include "backend/native/tiled/placement.h"
+#include "backend/native/tiled/updates.h"
 
 namespace systole::native::tiled {
-
-/// A statement that a register tile can run, in a box that it has to itself.
-struct Update {
-  size_t statement = 0;
-  IndexId step_coordinate = 0;
-  stationary::Tiling tiling;
-};
 
 struct Schedule {
   Placement placement;  ///< Its dependences include those that come from using a place in memory again.

@@ -128,7 +128,7 @@ std::vector<Dependence> flow_dependences(const System& system, const std::vector
         if (source == sink && reader.reduces && same(*site.expr, *reader.previous)) {
           pairs = pairs && Guard::at_most(reader.progress.substitute(renamed) + 1, reader.progress);
         }
-        Dependence dependence{source, sink, std::move(pairs)};
+        Dependence dependence{source, sink, std::move(pairs), true};
         const auto is_same = [&](const Dependence& known) {
           return known.sink == sink && known.source == source && known.pairs == dependence.pairs;
         };

@@ -26,7 +26,8 @@ std::variant<std::vector<Statement>, Refusal> statements_of(const Plan& plan, co
 struct Dependence {
   size_t source = 0;
   size_t sink = 0;
-  Guard pairs;  ///< In the sink's indices, and the source's after as_source.
+  Guard pairs;           ///< In the sink's indices, and the source's after as_source.
+  bool is_flow = false;  ///< Whether the sink reads what the source writes.
 };
 
 /// Two points of one statement are told apart by giving the source other indices.

@@ -17,10 +17,10 @@ class TiledKernel final : public Kernel {
         fmt::format("dependences run one way along {}, so the space is halved into tiles that run in order",
                     stationary::list_names(placement.names, placement.coordinates))};
     for (const Update& update : schedule_.updates) {
-      const VariableId array = placement.statements[update.statement].equation.variable;
+      const VariableId array = placement.statements[update.statements.front()].equation.variable;
       lines.push_back(fmt::format("full tiles keep {} in registers through the steps of {}",
                                   system_.variables[array % system_.variables.size()].name,
-                                  placement.names.at(update.step_coordinate)));
+                                  placement.names.at(update.tiling.step_index())));
       std::ranges::move(stationary::describe(system_, update.tiling), std::back_inserter(lines));
     }
     lines.push_back(fmt::format("other tiles are cut down to {} wide", small_extent));

@@ -100,7 +100,7 @@ class Walk {
     };
 
     push(start);
-    llvm::Function* function = builder_.GetInsertBlock()->getParent();
+    llvm::Function* function = &emitter_.function();
     auto* next = llvm::BasicBlock::Create(emitter_.context(), "box", function);
     builder_.CreateBr(next);
     builder_.SetInsertPoint(next);
@@ -204,16 +204,21 @@ class Walk {
   }
 
   Value* belongs_to(const Box& box, const Update& update) const {
-    Value* result = box.holds(placement_.statements[update.statement].equation.domain, Box::At::Every);
+    Values conditions;
     for (const auto& [number, statement] : llvm::enumerate(placement_.statements)) {
-      if (number == update.statement) continue;
-      result = builder_.CreateAnd(result, builder_.CreateNot(box.holds(statement.equation.domain, Box::At::Some)));
+      const Guard& domain = statement.equation.domain;
+      conditions.push_back(llvm::is_contained(update.statements, number)
+                               ? box.holds(domain, Box::At::Every)
+                               : builder_.CreateNot(box.holds(domain, Box::At::Some)));
     }
     for (const IndexId coordinate : coordinates_) {
-      if (coordinate == update.step_coordinate) continue;
-      result = builder_.CreateAnd(result, builder_.CreateNot(carries(box, coordinate)));
+      if (coordinate == update.tiling.nest.flow) {
+        conditions.push_back(box[coordinate].size().modulo(update.tiling.rows).equals(0));
+      } else if (coordinate != update.tiling.step_index()) {
+        conditions.push_back(builder_.CreateNot(carries(box, coordinate)));
+      }
     }
-    return result;
+    return builder_.CreateAnd(conditions);
   }
 
   /// On one thread: tries the updates from the given one on, and otherwise halves the box or runs it as it is.

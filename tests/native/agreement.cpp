@@ -1,0 +1,51 @@
+#include "tests/native/agreement.h"
+
+#include <gtest/gtest.h>
+
+#include "backend/interpreter/interpreter.h"
+#include "backend/lowering/target.h"
+#include "backend/native/native.h"
+#include "driver/job.h"
+#include "frontend/print.h"
+#include "tests/native/support.h"
+
+namespace systole {
+namespace {
+
+void expect_explained(const System& system, const std::vector<std::string>& phrases) {
+  if (!host_target().has("sse2")) return;
+  const std::filesystem::path header = std::filesystem::path(testing::TempDir()) / "agreement.h";
+  const std::string text = to_string(emit_native(system, {.cpu = "icelake-server"}, NativeFormat::Header, header));
+  std::filesystem::remove(header);
+  for (const std::string& phrase : phrases) EXPECT_NE(text.find(phrase), std::string::npos) << phrase << "\n" << text;
+}
+
+}  // namespace
+
+void expect_agreement(const Trial& trial) {
+  SCOPED_TRACE(trial.source);
+  const System system = system_of(trial.source.ends_with(".sys") ? read_source(trial.source).text : trial.source);
+  expect_explained(system, trial.explained);
+
+  std::map<std::string, NativeProgram> programs;
+  programs.try_emplace("native", system, NativeOptions{.strict_fp = true});
+  for (const char* cpu : {"x86-64-v3", "x86-64"}) {
+    if (!trial.on_older_processors || !host_target().has("sse2") || !runs_on_host(target_named(cpu))) continue;
+    programs.try_emplace(cpu, system, NativeOptions{.strict_fp = true, .cpu = cpu});
+  }
+  std::optional<NativeProgram> general;
+  if (trial.against_general_shape) general.emplace(system, NativeOptions{.strict_fp = true, .check_overflow = true});
+
+  for (const Sizes& sizes : trial.sizes) {
+    const Tensors inputs = with_random_inputs(system, sizes, {}, 1, trial.spread);
+    const Tensors expected = general ? general->run(sizes, inputs).outputs : interpret(system, sizes, inputs);
+    for (const auto& [cpu, program] : programs) {
+      for (const int threads : {1, 3}) {
+        SCOPED_TRACE(fmt::format("{} on {} threads of {}", describe_sizes(system, sizes), threads, cpu));
+        expect_same(program.run(sizes, inputs, {.threads = threads}).outputs, expected);
+      }
+    }
+  }
+}
+
+}  // namespace systole

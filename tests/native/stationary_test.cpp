@@ -1,0 +1,159 @@
+#include <gtest/gtest.h>
+
+#include "tests/native/agreement.h"
+
+namespace systole {
+namespace {
+
+std::string over_ijk(std::string_view rest) {
+  return fmt::format("param M, N, K\nindex i in 1..M, j in 1..N, k in 1..K\n{}", rest);
+}
+
+/// One point, less than a tile, and ragged edges beyond whole tiles.
+const std::vector<Sizes> ragged = {{1, 1, 1}, {5, 3, 2}, {13, 83, 19}};
+
+TEST(Stationary, MatrixProductGetsThePackedRegisterTile) {
+  const std::vector<std::string> tile = {"stationary", "6 rows along i by 4 vectors of 16 f32 lanes along j",
+                                         "B packed"};
+  expect_agreement({"examples/matmul.sys", ragged, tile, true});
+  for (const char* equations :
+       {"C[i,j] = sum[k](B[k,j] * A[i,k])", "c[0,j,i] = 0; c[k,j,i] = B[k,j] * A[i,k] + c[k-1,j,i]; C[i,j] = c[K,j,i]",
+        "c[i,j,K+1] = A[i,1]; c[i,j,k] = c[i,j,k+1] - A[i,k] * B[k,j]; C[i,j] = c[i,j,1]"}) {
+    expect_agreement({over_ijk("input A[i,k], B[k,j] : f32\noutput C[i,j] : f32\n") + equations, ragged, tile});
+  }
+}
+
+TEST(Stationary, CrossesEveryKindOfBlock) {
+  expect_agreement({.source = "examples/matmul.sys",
+                    .sizes = {{1601, 70, 9}, {7, 1100, 2100}, {203, 301, 150}},
+                    .against_general_shape = true});
+  expect_agreement({.source = "examples/matmul_i8.sys",
+                    .sizes = {{7, 300, 8999}, {203, 301, 150}},
+                    .on_older_processors = true,
+                    .against_general_shape = true});
+  expect_agreement({.source = "examples/fir.sys", .sizes = {{9001, 40}, {131, 17000}}, .against_general_shape = true});
+}
+
+TEST(Stationary, Examples) {
+  expect_agreement({"examples/minplus.sys", {{1}, {67}}, {"6 rows along i by 4 vectors"}});
+  expect_agreement({"examples/fir.sys", {{1, 5}, {301, 17}}, {"8 vectors of 16 f32 lanes along i"}});
+  expect_agreement({.source = "examples/match.sys",
+                    .sizes = {{3, 3}, {777, 2}},
+                    .explained = {"64 bool lanes"},
+                    .on_older_processors = true,
+                    .spread = Spread::Few});
+  expect_agreement({"examples/matvec.sys", {{1, 1}, {27, 31}}, {"8 f64 scalars along i"}});
+  expect_agreement({"examples/dft.sys", {{1}, {75}}, {"y: stationary", "c128 lanes"}});
+  expect_agreement({"examples/conv2d.sys", {{1, 1, 1, 1, 1}, {7, 2, 3, 70, 3}}, {"6 rows along f by 4 vectors"}});
+  expect_agreement({"examples/band_matmul.sys", {{1, 1, 1}, {50, 3, 2}, {70, 30, 40}}, {"B packed", "masked"}, true});
+}
+
+TEST(Stationary, NarrowIntegersUseDotProducts) {
+  for (const auto& [a, b, steps] :
+       {std::tuple("i8", "i8", 4), {"u8", "u8", 4}, {"u8", "i8", 4}, {"i8", "u8", 4}, {"i16", "u8", 2}}) {
+    expect_agreement(
+        {.source = over_ijk(fmt::format(
+             "input A[i,k] : {}\ninput B[k,j] : {}\noutput C[i,j] : i32\nC[i,j] = sum[k](B[k,j] * A[i,k])", a, b)),
+         .sizes = ragged,
+         .explained = {fmt::format("take {} steps at once", steps)},
+         .spread = Spread::Extreme});
+  }
+}
+
+TEST(Stationary, SlidingWindowsUseDotProducts) {
+  expect_agreement(
+      {"tests/applications/fir_q15.sys", {{1, 1}, {128, 2}, {150, 33}, {130, 1101}}, {"2 steps at once"}, true});
+  expect_agreement({R"(
+    param n, m
+    index c in 1..3, i in 1..n, j in 1..m
+    input w[c,j] : i8
+    input x[c, 1..n+m-1] : u8
+    output y[c,i] : i32
+    y[c,i] = sum[j](x[c,i+j-1] * w[c,j]))",
+                    {{1, 1}, {128, 2}, {150, 33}},
+                    {"2 steps at once"}});
+}
+
+TEST(Stationary, AnyTypeAndExpression) {
+  for (const char* type : {"c64", "gf256", "i64"}) {
+    expect_agreement({over_ijk(fmt::format("input A[i,k], B[k,j] : {0}\noutput C[i,j] : {0}\n"
+                                           "C[i,j] = sum[k](A[i,k] * B[k,j])",
+                                           type)),
+                      ragged,
+                      {"rows along i", "B packed"}});
+  }
+  expect_agreement({.source = over_ijk("input A[i,k], B[k,j] : bool\noutput C[i,j] : bool\n"
+                                       "C[i,j] = any[k](A[i,k] and not B[k,j])"),
+                    .sizes = {{5, 300, 2}},
+                    .explained = {"bool lanes along j"}});
+  expect_agreement({over_ijk("input A[k,i], B[j,k] : f64\noutput C[i,j] : f64\n"
+                             "C[i,j] = max[k](abs(exp(A[k,i]) - B[j,k] * k))"),
+                    ragged,
+                    {"A and B packed"}});
+}
+
+TEST(Stationary, SeveralAccumulators) {
+  expect_agreement({over_ijk(R"(
+    input A[i,k], B[k,j] : f32
+    output least[i,j] : f32
+    output place[i,j] : i32
+    var d : f32
+    var p : i32
+    d[i,j,0] = inf;  p[i,j,0] = 0
+    d[i,j,k] = min(d[i,j,k-1], A[i,k] + B[k,j])
+    p[i,j,k] = d[i,j,k] < d[i,j,k-1] ? k : p[i,j,k-1]
+    least[i,j] = d[i,j,K];  place[i,j] = p[i,j,K])"),
+                    {{1, 1, 1}, {7, 70, 19}, {2, 17, 1100}},
+                    {"d, p: stationary"}});
+}
+
+TEST(Stationary, KeepsEveryStepOfADeeperRecurrence) {
+  expect_agreement({R"(
+    param n, m
+    index t in 1..n, c in 1..m
+    input x[t,c] : f32
+    output y[-1..n, c] : f32
+    y[-1,c] = c;  y[0,c] = 1
+    y[t,c] = x[t,c] - y[t-1,c] / 2 + y[t-2,c] / 4    if t % 3 != 0
+    y[t,c] = y[t-1,c]                                if t % 3 == 0)",
+                    {{1, 1}, {37, 150}},
+                    {"y: stationary"}});
+}
+
+TEST(Stationary, BatchesStridesAndReversals) {
+  expect_agreement({R"(
+    param L, M, N, K
+    index b in 1..L, i in 1..M, j in 1..N, k in 1..K
+    input A[b,i,k], B[b,k,j] : f64
+    output C[b,i,j] : f64
+    C[b,i,j] = sum[k](A[b,i,k] * B[b,k,j]))",
+                    {{3, 7, 37, 5}},
+                    {"6 rows along i"}});
+  expect_agreement({R"(
+    param n, m
+    index i in 1..n, j in 1..m
+    input w[j], x[1..3*n+m] : i16
+    output y[i] : i32
+    y[n+1-i] = sum[j](w[j] * x[2*i+j] + x[3*n-3*i+j] - x[n+1-i]))",
+                    {{1, 1}, {128, 3}, {157, 9}},
+                    {"i32 lanes along i"},
+                    true});
+}
+
+TEST(Stationary, SlantedDomains) {
+  const std::string head = "param n\nindex i, j, k in 1..n\ninput A[i,k], B[k,j] : f64\n";
+  for (const char* rest : {"output C[i,j] : f64 if j <= i\nC[i,j] = sum[k](A[i,k] * A[j,k]) if j <= i",
+                           "output C[i,j] : f64\nC[i,j] = sum[k if j <= 2*k, k % 2 == 0](A[i,k] * B[k,j])",
+                           "output C[i,j] : f64\nc[i,j,0] = B[i,j]; c[i,j,k] = c[i,j,k-1] + A[i,k] * B[k,j] if k < i\n"
+                           "C[i,j] = c[i,j,i-1]"}) {
+    expect_agreement({head + rest, {{1}, {2}, {45}}, {"rows along i", "masked"}});
+  }
+  expect_agreement({"tests/applications/padded_conv.sys", {{1, 1, 1, 1}, {7, 2, 3, 131}}, {"rows along f"}});
+}
+
+TEST(Stationary, SaysWhyItDoesNotFit) {
+  expect_agreement({"examples/sort.sys", {{9}}, {"not stationary: dependences run in more than one direction"}});
+}
+
+}  // namespace
+}  // namespace systole
