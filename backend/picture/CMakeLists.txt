@@ -15,6 +15,6 @@ systole_library(picture
   queues.cpp
   survey.cpp
   text_grid.cpp
-  USES systole_canvas systole_frontend $<TARGET_NAME_IF_EXISTS:systole_mapping>)
+  USES systole_canvas systole_mapping)
 
 add_subdirectory(network)

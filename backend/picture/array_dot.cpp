@@ -19,7 +19,7 @@ std::string label_of(const Survey& survey, size_t pe, const EdgeData& data) {
 /// Room for the label of any PE, and for the queues between them.
 Point content_of(const Survey& survey, const EdgeData& data) {
   const Font font{.size = 13};
-  Box room = Box::around({}, {width_for_queues(data.streams), 0});
+  Box room = Box::around({}, {width_for_queues(survey.array, data.streams), 0});
   for (size_t pe = 0; pe < survey.pes.size(); ++pe) {
     room.include(text_box({}, survey.kinds[survey.kind_of[pe]].symbol, font));
     for (const Resident& resident : data.residents[pe])
@@ -82,7 +82,7 @@ class DotWriter {
     if (link.delay > 1)
       attributes.insert(attributes.end(), {{"label", fmt::to_string(link.delay)}, {"fontcolor", colour_for(variable)}});
     for (const size_t pe : survey_.receivers[id])
-      dot_.edge(id_of(along(survey_.pes[pe], link.direction, -1)), id_of(survey_.pes[pe]), attributes);
+      dot_.edge(id_of(sum(survey_.pes[pe], link.direction, -1)), id_of(survey_.pes[pe]), attributes);
   }
 
   void add_queue(const Queue& queue) {

@@ -21,6 +21,10 @@ Font coloured(Font font, Colour colour) {
   return font;
 }
 
+Style link_style(Colour colour, bool shifts) {
+  return {.stroke = colour.strong, .width = shifts ? 1 : 1.6, .dashed = shifts};
+}
+
 Point tag_size(std::string_view label) { return {text_size(label, tag_font).x + 10, tag_height}; }
 
 void draw_outline(Svg& svg, const Survey& survey, size_t kind, const std::vector<Point>& corners) {
@@ -76,7 +80,7 @@ void name_links(Svg& svg, const Survey& survey, const Layout& layout) {
 /// The inside of a PE around the origin: its symbol above the tags of what stays there.
 Svg draw_contents(const Survey& survey, size_t pe, const std::vector<Resident>& residents) {
   const std::string& symbol = survey.kinds[survey.kind_of[pe]].symbol;
-  const size_t columns = residents.size() > 3 ? 2 : 1;
+  const size_t columns = residents.size() > 4 ? 2 : 1;
   const size_t rows = (residents.size() + columns - 1) / columns;
   double width = 0;
   for (const Resident& resident : residents) width = std::max(width, tag_size(resident.label).x + 2);
@@ -95,7 +99,8 @@ Svg draw_contents(const Survey& survey, size_t pe, const std::vector<Resident>& 
 
 void draw_queue(Svg& svg, const Survey& survey, const Queue& queue) {
   const Colour colour = colour_of(survey.design, queue.stream->variable);
-  svg.arrow(queue.door, {.stroke = colour.strong, .width = 1.6});
+  const bool shifts = queue.stream->link && survey.array.links[*queue.stream->link].shifts;
+  svg.arrow(queue.door, link_style(colour, shifts));
   for (const Point gap : queue.gaps) svg.circle(gap, 1.4, {.stroke = "none", .fill = colour.strong, .opacity = 0.55});
   for (const Queue::Place& place : queue.places)
     svg.text(place.centre, place.token.label, coloured(element_font, colour));
@@ -130,9 +135,9 @@ Svg draw_kind(const Survey& survey, size_t kind) {
 void draw_link(Svg& svg, const Survey& survey, LinkId link, Segment path) {
   const int64_t delay = survey.array.links[link].delay;
   const Colour colour = colour_of(survey.design, survey.variable_of(link));
-  if (survey.array.links[link].shifts) return svg.arrow(path, {.stroke = colour.strong, .dashed = true});
-  svg.arrow(path, {.stroke = colour.strong, .width = 1.6}, delay <= most_bars ? delay : 0);
-  if (delay <= most_bars) return;
+  const bool shifts = survey.array.links[link].shifts;
+  svg.arrow(path, link_style(colour, shifts), delay <= most_bars && !shifts ? delay : 0);
+  if (delay <= most_bars || shifts) return;
   const Font font = coloured({.size = 9}, colour);
   const std::string number = fmt::to_string(delay);
   const Point middle = path.at(0.42);
@@ -148,7 +153,7 @@ void draw_tag(Svg& svg, Point centre, std::string_view label, Colour colour) {
 Svg draw_array(const Survey& survey) {
   const EdgeData data = edge_data_of(survey);
   std::vector<Svg> contents;
-  Box room = Box::around({}, {width_for_queues(data.streams), 0});
+  Box room = Box::around({}, {width_for_queues(survey.array, data.streams), 0});
   for (size_t pe = 0; pe < survey.pes.size(); ++pe) {
     const Box& needed = contents.emplace_back(draw_contents(survey, pe, data.residents[pe])).bounds();
     const bool crowded = is_round(survey, survey.kind_of[pe]) && !data.residents[pe].empty();

@@ -34,7 +34,7 @@ std::string array_facts(const Design& design, size_t stage) {
   if (!design.sizes.empty()) facts.push_back(describe_sizes(design.memory, design.sizes));
   if (!mapping.indices.empty())
     facts.push_back(
-        fmt::format("schedule {} over ({})", tuple_text(mapping.schedule), fmt::join(mapping.indices, ", ")));
+        fmt::format("schedule {} over ({})", tuple_text(mapping.schedule), fmt::join(mapping.indices, ",")));
   if (mapping.projection.size() == 1) facts.push_back("projection " + tuple_text(mapping.projection.front()));
   if (!mapping.outer.empty()) facts.push_back(fmt::format("outer time {}", fmt::join(mapping.outer, ", ")));
   int64_t tiles = 1;
@@ -50,6 +50,15 @@ std::string array_facts(const Design& design, size_t stage) {
   return fmt::to_string(fmt::join(facts, " · "));
 }
 
+std::string name_in_pictures(const Design& design, const Port& port) {
+  const Variable& memory = design.memory.variables[port.memory];
+  if (memory.role != Variable::Role::Local) return memory.name;
+  for (const Array& array : design.arrays)
+    if (const auto drain = std::ranges::find(array.drains, port.memory, &Port::memory); drain != array.drains.end())
+      return array.signals[drain->signal].variable;
+  return memory.name;
+}
+
 std::string kind_title(const PeKind& kind) {
   const bool one = kind.count == 1;
   if (kind.equations.empty()) return counted(kind.count, "PE") + (one ? " passes values on" : " pass values on");
@@ -57,12 +66,10 @@ std::string kind_title(const PeKind& kind) {
 }
 
 std::string describe_motion(const Link& link) {
-  if (link.shifts) return "is shifted in or out";
+  if (link.shifts) return fmt::format("is shifted through, delay {}", link.delay);
   if (!is_zero(link.direction)) return fmt::format("moves, delay {}", link.delay);
   return link.delay == 1 ? "stays in its PE" : fmt::format("stays in its PE, delay {}", link.delay);
 }
-
-std::string tuple_text(const Vector& vector) { return fmt::format("({})", fmt::join(vector, ", ")); }
 
 std::string counted(int64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");

@@ -15,13 +15,14 @@ std::string array_title(const Design& design, size_t stage);
 /// The sizes, the mapping and the time that it takes, in one line.
 std::string array_facts(const Design& design, size_t stage);
 
+/// What a port's elements are called: by their input or output, or in a buffer by the variable that they belong to.
+std::string name_in_pictures(const Design& design, const Port& port);
+
 /// `3 PEs compute`, or `1 PE passes values on`.
 std::string kind_title(const PeKind& kind);
 /// `moves, delay 2` or `stays in its PE`.
 std::string describe_motion(const Link& link);
 
-/// `(1, 2)`
-std::string tuple_text(const Vector& vector);
 /// `1 PE`, `2 PEs`
 std::string counted(int64_t count, std::string_view noun);
 /// An operator as a textbook prints it: `×`, `√`, `min`.

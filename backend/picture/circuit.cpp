@@ -20,20 +20,19 @@ bool commutes(Op op) {
   return operators.contains(op);
 }
 
-bool reads_data(const Expr& expr) {
-  return expr.kind == Expr::Kind::Read || expr.kind == Expr::Kind::Lookup ||
-         std::ranges::any_of(expr.operands, [](const ExprPtr& operand) { return reads_data(*operand); });
-}
+bool applies(const Expr& expr, Op op) { return expr.kind == Expr::Kind::Apply && expr.op == op; }
 
 class Builder {
  public:
-  Builder(const Survey& survey, const PeKind& kind) : survey_(survey), array_(survey.array), kind_(kind) {}
+  Builder(const Survey& survey, size_t kind) : survey_(survey), array_(survey.array), kind_(survey.kinds[kind]) {
+    for (size_t pe = 0; pe < survey.pes.size(); ++pe)
+      if (survey.kind_of[pe] == kind) pes_.push_back(survey.pes[pe]);
+  }
 
   Circuit run() {
     for (const LinkId link : kind_.links_out)
       if (!array_.links[link].shifts && !is_zero(array_.links[link].direction)) add_register(link);
-    for (const Port& drain : array_.drains)
-      if (kind_.ports.contains(&drain)) add_output(drain);
+    for (const Port& drain : array_.drains) add_output(drain);
     for (SignalId signal = 0; signal < std::ssize(array_.signals); ++signal)
       if (computes(signal)) value_of(signal);
     // A register that stays is drawn only if something reads it, and drawing one may read another.
@@ -46,9 +45,26 @@ class Builder {
   }
 
  private:
+  /// Each use of a constant gets a copy, so that no wire has to run to it.
   size_t add(Part part) {
+    for (size_t& operand : part.operands)
+      if (circuit_.parts[operand].kind == Part::Kind::Constant && !constants_used_.insert(operand).second)
+        operand = add(circuit_.parts[operand]);
     circuit_.parts.push_back(std::move(part));
     return circuit_.parts.size() - 1;
+  }
+
+  /// Adds the part unless there is one like it.
+  size_t share(Part part) {
+    const std::tuple key(part.kind, part.label, part.tooltip, part.operands);
+    if (!shared_.contains(key)) shared_[key] = add(std::move(part));
+    return shared_.at(key);
+  }
+
+  /// Whether the guard ever holds in a PE of this kind.
+  bool happens(const Guard& guard) const {
+    const Guard where = ever(array_, guard);
+    return std::ranges::any_of(pes_, [&](const Vector& pe) { return where.holds({}, pe); });
   }
 
   bool computes(SignalId signal) const {
@@ -68,15 +84,19 @@ class Builder {
   }
 
   void add_output(const Port& drain) {
-    // A result that leaves by a link is on its way out already.
-    const auto carries_it = [&](LinkId id) {
-      const Link& link = array_.links[id];
-      return link.from == drain.signal && !is_zero(link.direction);
-    };
-    if (std::ranges::any_of(kind_.links_out, carries_it)) return;
-    const std::string& name = survey_.design.memory.variables[drain.memory].name;
-    if (!outputs_.insert({drain.signal, name}).second) return;
-    add({Part::Kind::Output, name, array_.signals[drain.signal].variable, {value_of(drain.signal)}});
+    const Signal& signal = array_.signals[drain.signal];
+    const std::string name = name_in_pictures(survey_.design, drain);
+    if (drain.link && array_.links[*drain.link].shifts) {
+      // The PE's part is to put its own result on the link.
+      if (const Case& own = signal.cases.front(); kind_.cases.contains(&own))
+        share({Part::Kind::Output, name, signal.variable, {value_of(*own.value, own.guard)}});
+      return;
+    }
+    const bool leaves_by_link = std::ranges::any_of(kind_.links_out, [&](LinkId link) {
+      return array_.links[link].from == drain.signal && !is_zero(array_.links[link].direction);
+    });
+    if (kind_.ports.contains(&drain) && !leaves_by_link)
+      share({Part::Kind::Output, name, signal.variable, {value_of(drain.signal)}});
   }
 
   size_t value_of(SignalId id) {
@@ -100,7 +120,7 @@ class Builder {
     std::string name = signal.variable;
     for (const Port& feed : array_.feeds)
       if (feed.signal == id && kind_.ports.contains(&feed)) {
-        if (!from_outside) name = survey_.design.memory.variables[feed.memory].name;
+        if (!from_outside) name = name_in_pictures(survey_.design, feed);
         from_outside = true;
       }
     if (from_outside || sources.empty()) sources.push_back(add({Part::Kind::Input, name, signal.variable}));
@@ -111,10 +131,14 @@ class Builder {
     const Signal& signal = array_.signals[id];
     std::vector<size_t> sources;
     std::vector<std::string> conditions;
+    Guard open;
     for (const Case& option : signal.cases) {
-      const bool idles = option.equation.empty() && option.guard.is_always() && computes(id);
-      if (idles || !kind_.cases.contains(&option)) continue;
-      const size_t source = value_of(*option.value);
+      const Guard taken = open && option.guard;
+      open = open && !option.guard;
+      if (!kind_.cases.contains(&option)) continue;
+      if (option.guard.is_always() && option.equation.empty() && computes(id) && !happens(taken && array_.busy))
+        continue;
+      const size_t source = value_of(*option.value, taken);
       if (!std::ranges::count(sources, source)) sources.push_back(source);
       conditions.push_back(to_string(survey_.design, array_, *option.value) +
                            (option.guard.is_always() ? "" : " if " + to_string(array_, option.guard)));
@@ -127,13 +151,15 @@ class Builder {
 
   size_t choose(const std::vector<size_t>& sources, const std::string& variable, const std::string& tooltip) {
     if (sources.size() == 1) return sources.front();
-    return add({.kind = Part::Kind::Choice, .variable = variable, .operands = sources, .tooltip = tooltip});
+    return share({.kind = Part::Kind::Choice, .variable = variable, .operands = sources, .tooltip = tooltip});
   }
 
-  size_t value_of(const Expr& expr) {
+  /// `when` says at which coordinates the expression is evaluated.
+  size_t value_of(const Expr& expr, const Guard& when) {
     if (expr.kind == Expr::Kind::Read) return value_of(expr.variable);
-    if (expr.kind == Expr::Kind::Apply && expr.op == Op::Convert) return value_of(*expr.operands.front());
+    if (applies(expr, Op::Convert)) return value_of(*expr.operands.front(), when);
     if (!reads_data(expr)) return constant(expr);
+    if (applies(expr, Op::Select) && expr.operands.front()->kind == Expr::Kind::Test) return select(expr, when);
 
     Part part{.kind = Part::Kind::Operator, .ordered = true};
     if (expr.kind == Expr::Kind::Lookup) {
@@ -142,39 +168,49 @@ class Builder {
       part.label = symbol_of(expr.op);
       part.ordered = !commutes(expr.op);
     }
-    add_operands(expr, part);
-    return add(std::move(part));
+    add_operands(expr, when, part);
+    return share(std::move(part));
+  }
+
+  /// A choice by the counters, without the branch that this kind never takes.
+  size_t select(const Expr& expr, const Guard& when) {
+    const Guard& test = expr.operands[0]->guard;
+    if (!happens(when && test)) return value_of(*expr.operands[2], when);
+    if (!happens(when && !test)) return value_of(*expr.operands[1], when);
+    const std::vector sources{value_of(*expr.operands[1], when && test), value_of(*expr.operands[2], when && !test)};
+    const std::string variable = circuit_.parts[sources.back()].variable;
+    return choose(sources, variable, to_string(survey_.design, array_, expr));
   }
 
   /// A chain such as min(min(a, b), c) becomes one operator.
-  void add_operands(const Expr& expr, Part& part) {
+  void add_operands(const Expr& expr, const Guard& when, Part& part) {
     for (const ExprPtr& operand : expr.operands) {
-      const bool chained = !part.ordered && (expr.op == Op::Min || expr.op == Op::Max) &&
-                           operand->kind == Expr::Kind::Apply && operand->op == expr.op;
-      if (chained)
-        add_operands(*operand, part);
+      if ((applies(expr, Op::Min) || applies(expr, Op::Max)) && applies(*operand, expr.op))
+        add_operands(*operand, when, part);
       else
-        part.operands.push_back(value_of(*operand));
+        part.operands.push_back(value_of(*operand, when));
     }
   }
 
   size_t constant(const Expr& expr) {
     constexpr int longest = 14;
     const std::string text = to_string(survey_.design, array_, expr);
-    return add({.kind = Part::Kind::Constant, .label = shortened(text, longest), .tooltip = text});
+    return share({.kind = Part::Kind::Constant, .label = shortened(text, longest), .tooltip = text});
   }
 
   const Survey& survey_;
   const Array& array_;
   const PeKind& kind_;
+  std::vector<Vector> pes_;
   Circuit circuit_;
   std::map<SignalId, size_t> values_;
   std::vector<std::pair<LinkId, size_t>> kept_;
-  std::set<std::pair<SignalId, std::string>> outputs_;
+  std::map<std::tuple<Part::Kind, std::string, std::string, std::vector<size_t>>, size_t> shared_;
+  std::set<size_t> constants_used_;
 };
 
 }  // namespace
 
-Circuit circuit_of(const Survey& survey, const PeKind& kind) { return Builder(survey, kind).run(); }
+Circuit circuit_of(const Survey& survey, size_t kind) { return Builder(survey, kind).run(); }
 
 }  // namespace systole::picture

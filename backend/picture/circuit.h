@@ -31,7 +31,7 @@ struct Circuit {
   std::vector<Part> parts;
 };
 
-Circuit circuit_of(const Survey& survey, const PeKind& kind);
+Circuit circuit_of(const Survey& survey, size_t kind);
 
 /// Values flow from left to right, inside a frame with that fill.
 Svg draw_circuit(const Design& design, const Circuit& circuit, std::string_view fill);

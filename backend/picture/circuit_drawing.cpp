@@ -39,6 +39,7 @@ std::vector<LayerNode> nodes_of(const Circuit& circuit) {
     LayerNode& node = nodes.emplace_back(LayerNode{size_of(part), part.operands});
     if (part.kind == Kind::Input || part.kind == Kind::Kept) node.column = LayerNode::Column::First;
     if (part.kind == Kind::Register || part.kind == Kind::Output) node.column = LayerNode::Column::Last;
+    node.ordered = part.ordered;
     node.sinks = part.kind == Kind::Kept || part.kept;
   }
   return nodes;

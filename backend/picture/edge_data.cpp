@@ -3,7 +3,8 @@
 #include <algorithm>
 
 #include "backend/picture/canvas/label.h"
-#include "frontend/polyhedra.h"
+#include "backend/picture/captions.h"
+#include "mapping/coordinates.h"
 #include "mapping/inspect.h"
 
 namespace systole::picture {
@@ -11,31 +12,6 @@ namespace {
 
 /// A port that moves more elements than this is listed only for its first cycles.
 constexpr int64_t transfers_listed = 8192;
-
-/// The cycle at which a port acts, in terms of the coordinates in its guard.
-Affine cycle_of(const Array& array, const Port& port) {
-  Affine cycle = Affine::number(array.start - port.lead);
-  IndexId coordinate = 0;
-  for (const int64_t skew : array.skew) cycle = cycle + skew * Affine::index(coordinate++);
-  for (size_t counter = 0; counter < array.counters.size(); ++counter)
-    cycle = cycle + stride_of(array, counter) * (Affine::index(coordinate++) - array.counters[counter].first);
-  return cycle;
-}
-
-int64_t first_cycle_of(const Survey& survey, const Port& port) {
-  const Array& array = survey.array;
-  Guard events = port.guard && array.shape;
-  IndexId coordinates = 0;
-  const auto bound = [&](const auto& range) {
-    const Affine first = Affine::number(range.first);
-    events = events && Range{first, first + (range.extent - 1)}.contains(Affine::index(coordinates++));
-  };
-  std::ranges::for_each(array.axes, bound);
-  std::ranges::for_each(array.counters, bound);
-  const isl::space space = space_of(survey.design.memory, "", coordinates);  // { [position, counters] }
-  const std::vector<IndexId> indices = first_indices(coordinates);
-  return to_set(space, indices, events).min_val(to_aff(space, indices, cycle_of(array, port))).get_num_si();
-}
 
 /// A port's transfers, or the earliest of them.
 struct Traffic {
@@ -50,11 +26,72 @@ Traffic traffic_of(const Survey& survey, const Port& port, bool enters) {
   if (count_events(array, port.guard) <= transfers_listed) return {port, enters, list_transfers(array, port), true};
   const Guard has_port = ever(array, port.guard);
   const int64_t lanes = std::ranges::count_if(survey.pes, [&](const Vector& pe) { return has_port.holds({}, pe); });
-  const int64_t last = first_cycle_of(survey, port) + transfers_listed / lanes;
+  const Affine cycle = mapping::cycle_of(array);
+  const int64_t last = *mapping::least(mapping::events(array, port.guard), cycle) + transfers_listed / lanes;
   Port early = port;
-  early.guard = port.guard && Guard::at_most(cycle_of(array, port), Affine::number(last));
+  early.guard = port.guard && Guard::at_most(cycle, Affine::number(last));
   return {port, enters, list_transfers(array, early), false};
 }
+
+/// By cycle. A value that goes to several places at once becomes one token.
+std::vector<Token> in_order(const std::vector<Token>& tokens) {
+  std::map<int64_t, std::string> labels;
+  for (const auto& [label, cycle] : tokens) {
+    std::string& all = labels[cycle];
+    if (all.empty() || all == buffered_mark)
+      all = label;
+    else if (label != buffered_mark)
+      all += " = " + label;
+  }
+  std::vector<Token> ordered;
+  ordered.reserve(labels.size());
+  for (const auto& [cycle, label] : labels) ordered.push_back({label, cycle});
+  return ordered;
+}
+
+/// Puts each lane in order. Where nothing but buffered values passes, one mark stands for them all.
+void tidy(Stream& stream) {
+  bool only_marks = true;
+  for (auto& [pe, tokens] : stream.lanes) {
+    tokens = in_order(tokens);
+    only_marks = only_marks && std::ranges::count(tokens, buffered_mark, &Token::label) == std::ssize(tokens);
+  }
+  if (!only_marks) return;
+  stream.timed = false;
+  stream.complete = true;
+  for (auto& [pe, tokens] : stream.lanes) tokens = {{std::string(buffered_mark)}};
+}
+
+/// Names what a wire computes in each PE: `c₁₂` for c[i,j,k] where i and j never change. If more than one subscript
+/// changes, or the PE computes none of it, the name is just `c`.
+class TagNamer {
+ public:
+  TagNamer(const Array& array, const Signal& wire) : wire_(wire) {
+    Guard computes = Guard::never();
+    for (const Case& option : wire.cases)
+      if (!option.equation.empty()) computes = computes || option.guard;
+    const isl::set events = mapping::events(array, computes);
+    // { [position] -> [position, counters] }
+    const isl::map times = mapping::map_of(events, translation(Vector(array.axes.size()))).reverse();
+    for (const Affine& subscript : wire.element) {
+      const isl::map values = times.apply_range(mapping::map_of(events, {subscript}));  // { [position] -> [value] }
+      if (!values.is_single_valued()) continue;
+      for (const mapping::Piece& piece : mapping::pieces_of(values))
+        fixed_.emplace_back(mapping::guard_of(piece.domain), piece.values.front());
+    }
+  }
+
+  std::string label_at(const Vector& pe) const {
+    Vector subscripts;
+    for (const auto& [where, value] : fixed_)
+      if (where.holds({}, pe)) subscripts.push_back(value.evaluate({}, pe));
+    return subscripts.size() + 1 < wire_.element.size() ? wire_.variable : element_label(wire_.variable, subscripts);
+  }
+
+ private:
+  const Signal& wire_;
+  std::vector<std::pair<Guard, Affine>> fixed_;  ///< The subscripts that don't change, in order and piece by piece.
+};
 
 class Sorter {
  public:
@@ -63,10 +100,14 @@ class Sorter {
   }
 
   EdgeData run() {
-    for (const Port& feed : array_.feeds) add(traffic_of(survey_, feed, true));
-    for (const Port& drain : array_.drains) add(traffic_of(survey_, drain, false));
-    for (Stream& stream : data_.streams)
-      for (auto& [pe, tokens] : stream.lanes) std::ranges::stable_sort(tokens, {}, &Token::cycle);
+    std::vector<Traffic> traffic;
+    for (const Port& feed : array_.feeds) traffic.push_back(traffic_of(survey_, feed, true));
+    for (const Port& drain : array_.drains) traffic.push_back(traffic_of(survey_, drain, false));
+    // Ports with a link go first: the others take the sides that are left.
+    for (const bool linked : {true, false})
+      for (const Traffic& one : traffic)
+        if (one.port.link.has_value() == linked) add(one);
+    for (Stream& stream : data_.streams) tidy(stream);
     for (auto& [key, tokens] : kept_) {
       const auto& [variable, leaves, pe] = key;
       const std::string& first = std::ranges::min_element(tokens, {}, &Token::cycle)->label;
@@ -82,14 +123,13 @@ class Sorter {
     std::optional<LinkId> link;
   };
 
-  const std::string& name_of(const Port& port) const { return survey_.design.memory.variables[port.memory].name; }
-
   const std::string& carrier_of(const Port& port) const {
     return port.link ? survey_.variable_of(*port.link) : array_.signals[port.signal].variable;
   }
 
   Token token_of(const Port& port, const Transfer& transfer) const {
-    return {element_label(name_of(port), transfer.element), transfer.cycle};
+    if (is_own_buffer(survey_, port)) return {std::string(buffered_mark), transfer.cycle};
+    return {element_label(name_in_pictures(survey_.design, port), transfer.element), transfer.cycle};
   }
 
   /// The ways in which the elements might be shown to travel, best first. There are none for values that stay.
@@ -110,44 +150,54 @@ class Sorter {
       routes.push_back({{0}});
       return routes;
     }
+    const auto keeps_it = [&](const Link& link) { return link.from == port.signal && is_zero(link.direction); };
+    if (std::ranges::any_of(array_.links, keeps_it)) return routes;
     if (array_.topology == Topology::Hex) routes.insert(routes.end(), {{{1, 1}}, {{-1, -1}}});
     routes.insert(routes.end(), {{{1, 0}}, {{0, 1}}, {{-1, 0}}, {{0, -1}}});
     return routes;
   }
 
-  /// Whether no PE is in the way of any element.
-  bool is_clear(const Traffic& traffic, const Vector& direction) const {
-    return is_zero(direction) || std::ranges::none_of(traffic.transfers, [&](const Transfer& transfer) {
-             return survey_.numbers.contains(along(transfer.pe, direction, traffic.enters ? -1 : 1));
+  /// The position just outside the door by which an element passes.
+  static Vector outside(const Traffic& traffic, const Route& route, const Transfer& transfer) {
+    return sum(transfer.pe, route.direction, traffic.enters ? -1 : 1);
+  }
+
+  /// Whether no PE is in the way of any element, and without a link to follow, no other stream's door.
+  bool is_clear(const Traffic& traffic, const Route& route) const {
+    return is_zero(route.direction) || std::ranges::none_of(traffic.transfers, [&](const Transfer& transfer) {
+             const auto door = doors_.find({transfer.pe, outside(traffic, route, transfer)});
+             const bool taken = door != doors_.end() && door->second != std::pair(traffic.port.signal, traffic.enters);
+             return (taken && !route.link) || survey_.numbers.contains(outside(traffic, route, transfer));
            });
   }
 
   void add(const Traffic& traffic) {
     if (traffic.transfers.empty()) return;
     for (const Route& route : routes_of(traffic))
-      if (is_clear(traffic, route.direction)) return queue(traffic, route);
+      if (is_clear(traffic, route)) return queue(traffic, route);
     keep(traffic);
   }
 
   void queue(const Traffic& traffic, const Route& route) {
     const Port& port = traffic.port;
     auto stream = std::ranges::find_if(data_.streams, [&](const Stream& other) {
-      return other.name == name_of(port) && other.enters == traffic.enters && other.direction == route.direction &&
-             other.link == route.link && other.variable == carrier_of(port);
+      return other.signal == port.signal && other.enters == traffic.enters && other.direction == route.direction;
     });
     if (stream == data_.streams.end())
       stream =
-          data_.streams.insert(stream, {name_of(port), carrier_of(port), traffic.enters, route.direction, route.link});
+          data_.streams.insert(stream, {port.signal, carrier_of(port), traffic.enters, route.direction, route.link});
     stream->complete = stream->complete && traffic.complete;
-    for (const Transfer& transfer : traffic.transfers)
+    for (const Transfer& transfer : traffic.transfers) {
       stream->lanes[survey_.numbers.at(transfer.pe)].push_back(token_of(port, transfer));
+      doors_[{transfer.pe, outside(traffic, route, transfer)}] = {port.signal, traffic.enters};
+    }
   }
 
   void keep(const Traffic& traffic) {
     const Port& port = traffic.port;
     for (const Transfer& transfer : traffic.transfers) {
-      const int64_t hops = traffic.enters ? transfer.hops : -transfer.hops;
-      const Vector home = port.shift ? along(transfer.pe, array_.links[port.shift->link].direction, hops) : transfer.pe;
+      const Vector home =
+          port.shift ? sum(transfer.pe, array_.links[port.shift->link].direction, transfer.hops) : transfer.pe;
       kept_[{carrier_of(port), !traffic.enters, survey_.numbers.at(home)}].push_back(token_of(port, transfer));
     }
   }
@@ -156,15 +206,18 @@ class Sorter {
     for (LinkId link = 0; link < std::ssize(array_.links); ++link) {
       if (!is_zero(array_.links[link].direction) || !array_.links[link].when.is_always()) continue;
       const std::string& variable = survey_.variable_of(link);
+      const TagNamer namer(array_, array_.signals[array_.links[link].from]);
       for (const size_t pe : survey_.receivers[link])
         if (!std::ranges::count(data_.residents[pe], variable, &Resident::variable))
-          data_.residents[pe].push_back({variable, variable});
+          data_.residents[pe].push_back({namer.label_at(survey_.pes[pe]), variable});
     }
   }
 
   const Survey& survey_;
   const Array& array_;
   EdgeData data_;
+  /// The signal that passes each door, and whether it enters.
+  std::map<std::pair<Vector, Vector>, std::pair<SignalId, bool>> doors_;
   std::map<std::tuple<std::string, bool, size_t>, std::vector<Token>> kept_;  ///< By variable, leaving, and PE.
 };
 
@@ -174,6 +227,12 @@ int64_t Stream::first_cycle() const {
   int64_t first = std::numeric_limits<int64_t>::max();
   for (const auto& [pe, tokens] : lanes) first = std::min(first, tokens.front().cycle);
   return first;
+}
+
+bool is_own_buffer(const Survey& survey, const Port& port) {
+  return survey.design.memory.variables[port.memory].role == Variable::Role::Local &&
+         std::ranges::count(survey.array.feeds, port.memory, &Port::memory) > 0 &&
+         std::ranges::count(survey.array.drains, port.memory, &Port::memory) > 0;
 }
 
 EdgeData edge_data_of(const Survey& survey) { return Sorter(survey).run(); }

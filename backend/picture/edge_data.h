@@ -5,15 +5,18 @@
 
 namespace systole::picture {
 
+/// The label of a value that the array stores in a buffer for a later tile or pass, or takes back from there.
+constexpr std::string_view buffered_mark = "□";
+
 /// An element that enters or leaves.
 struct Token {
   std::string label;
   int64_t cycle = 0;
 };
 
-/// The elements of one variable that enter, or leave, through one side of the array.
+/// The elements that enter one signal, or leave it, through one side of the array.
 struct Stream {
-  std::string name;      ///< Of the variable in memory.
+  SignalId signal = 0;
   std::string variable;  ///< That carries them in the array.
   bool enters = true;
   /// The way that they travel. Zero on a linear array means down across it.
@@ -21,6 +24,7 @@ struct Stream {
   std::optional<LinkId> link;                  ///< That runs in that direction, if they follow one.
   std::map<size_t, std::vector<Token>> lanes;  ///< By PE, each in order of time.
   bool complete = true;                        ///< Of a long run only the beginning is listed.
+  bool timed = true;                           ///< Otherwise each lane has one mark, whose cycle means nothing.
 
   int64_t first_cycle() const;
 };
@@ -35,6 +39,9 @@ struct EdgeData {
   std::vector<Stream> streams;
   std::vector<std::vector<Resident>> residents;  ///< For each PE.
 };
+
+/// Whether the port's memory is a buffer that this same array both writes and reads.
+bool is_own_buffer(const Survey& survey, const Port& port);
 
 /// Its cost is bounded, however long the array runs.
 EdgeData edge_data_of(const Survey& survey);

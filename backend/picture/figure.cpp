@@ -8,6 +8,7 @@
 #include "backend/picture/canvas/label.h"
 #include "backend/picture/captions.h"
 #include "backend/picture/circuit.h"
+#include "backend/picture/queues.h"
 
 namespace systole::picture {
 namespace {
@@ -30,6 +31,12 @@ Svg draw_lines(const std::vector<std::string>& lines, const Font& font, double i
 Svg draw_legend(const Survey& survey) {
   const Layout layout(survey.array, {});
   Svg legend;
+  const auto add = [&](const Svg& line) {
+    if (!legend.bounds().empty())
+      legend.add(line, {0, legend.bounds().high.y + 5 - line.bounds().low.y});
+    else
+      legend = line;
+  };
   std::set<std::tuple<std::string, Vector, std::string>> listed;
   for (LinkId id = 0; id < std::ssize(survey.array.links); ++id) {
     const Link& link = survey.array.links[id];
@@ -40,11 +47,15 @@ Svg draw_legend(const Survey& survey) {
     const Point half = sample_size / 2 * unit(layout.centre(link.direction));
     Svg sample;
     if (is_zero(link.direction))
-      draw_tag(sample, {}, shortened(variable, 2), colour);
+      draw_tag(sample, {}, characters_of(variable).front(), colour);
     else
       draw_link(sample, survey, id, {-1 * half, half});
-    legend.add(draw_legend_line(sample, variable, colour, motion),
-               {0, legend.bounds().high.y < 0 ? 0 : legend.bounds().high.y + std::max(std::abs(half.y), 9.0) + 5});
+    add(draw_legend_line(sample, variable, colour, motion));
+  }
+  if (std::ranges::any_of(survey.array.feeds, [&](const Port& feed) { return is_own_buffer(survey, feed); })) {
+    Svg mark;
+    mark.text({}, buffered_mark, element_font);
+    add(draw_legend_line(mark, "", {}, "waits in a buffer for a later tile or pass"));
   }
   return legend;
 }
@@ -53,12 +64,12 @@ Svg draw_panel(const Survey& survey, size_t id) {
   const PeKind& kind = survey.kinds[id];
   Svg words;
   words.text({}, kind_title(kind), {14, ink, Font::Face::Bold, Font::Anchor::Start});
-  for (const std::string& equation : kind.equations) words.add_below(draw_lines(wrap(equation, 56), code_font, 24), 5);
+  for (const std::string& equation : kind.equations) words.add_below(draw_lines(wrap(equation, 64), code_font, 24), 5);
 
   Svg panel = draw_kind(survey, id);
   panel.add_beside(words, 12);
   if (!kind.equations.empty())
-    panel.add_below(draw_circuit(survey.design, circuit_of(survey, kind), fill_of(survey, id)), 12);
+    panel.add_below(draw_circuit(survey.design, circuit_of(survey, id), fill_of(survey, id)), 12);
   return panel;
 }
 
@@ -75,8 +86,11 @@ Svg in_rows(const std::vector<Svg>& blocks, double width) {
   return rows;
 }
 
-/// The width of the smallest slide that holds the drawing.
-double slide_width(const Svg& svg) { return std::max(svg.bounds().size().x, slide_shape * svg.bounds().size().y); }
+/// The width of the smallest slide that holds the drawing, and to break ties, a little of its height.
+double bulk_of(const Svg& svg) {
+  const Point size = svg.bounds().size();
+  return std::max(size.x, slide_shape * size.y) + size.y / 10;
+}
 
 /// The blocks go beside the array or below it, in rows of whichever width lets the whole be shown largest.
 Svg arrange(const Svg& array, const std::vector<Svg>& blocks) {
@@ -88,7 +102,7 @@ Svg arrange(const Svg& array, const std::vector<Svg>& blocks) {
     Svg beside = array;
     beside.add_beside(rows, 1.5 * section_gap);
     for (Svg* trial : {&below, &beside})
-      if (!best || slide_width(*trial) < slide_width(*best)) best = std::move(*trial);
+      if (!best || bulk_of(*trial) < bulk_of(*best)) best = std::move(*trial);
   }
   return *best;
 }
@@ -96,7 +110,7 @@ Svg arrange(const Svg& array, const std::vector<Svg>& blocks) {
 }  // namespace
 
 Svg draw_heading(std::string_view title, std::string_view facts, double width) {
-  constexpr double least_width = 640;
+  constexpr double least_width = 780;
   const Font font{.size = 14, .colour = faint_ink, .anchor = Font::Anchor::Start};
   Svg heading;
   heading.text({}, title, {21, ink, Font::Face::Bold, Font::Anchor::Start});

@@ -8,6 +8,7 @@
 #include "backend/picture/canvas/label.h"
 #include "backend/picture/canvas/screen.h"
 #include "backend/picture/captions.h"
+#include "mapping/coordinates.h"
 #include "mapping/inspect.h"
 #include "runtime/limits.h"
 
@@ -41,6 +42,12 @@ std::set<SignalId> registers_used(const Array& array, const Vector& coordinates)
   return used;
 }
 
+void require_drawable(int64_t count, std::string_view what) {
+  if (count > limits::drawn_points)
+    throw Error(fmt::format("can't draw a graph of {} {}: the limit is {}", count, what, limits::drawn_points))
+        .help("draw a small instance with `--size 3`");
+}
+
 class GraphBuilder {
  public:
   GraphBuilder(const Design& design, size_t stage)
@@ -51,27 +58,36 @@ class GraphBuilder {
   }
 
   PointGraph run() {
-    std::vector<Transfer> points = list_points();
+    std::vector<Transfer> points = list_transfers(array_, {.guard = slice(), .element = mapping_.point});
     std::ranges::sort(points, {}, &Transfer::element);
-    if (!points.empty()) keep_slice(points, Vector(points.front().element));
     for (const Transfer& point : points) {
       numbers_[point.element] = graph_.nodes.size();
-      const int64_t plane =
-          std::inner_product(point.element.begin(), point.element.end(), mapping_.schedule.begin(), int64_t{0});
-      graph_.nodes.push_back({on_axes(point.element), point.pe, point.cycle, plane});
+      graph_.nodes.push_back(
+          {on_axes(point.element), point.pe, point.cycle, systole::dot(point.element, mapping_.schedule)});
     }
     for (const Transfer& point : points) add_edges_into(point);
     return std::move(graph_);
   }
 
  private:
-  /// Each PE and cycle that computes, with its point as the element.
-  std::vector<Transfer> list_points() const {
-    if (array_.figures.operations > limits::drawn_points)
-      throw Error(fmt::format("can't draw a graph of {} points: the limit is {}", array_.figures.operations,
-                              limits::drawn_points))
-          .help("draw a small instance with `--size 3`");
-    return list_transfers(array_, {.guard = array_.busy, .element = mapping_.point});
+  /// The coordinates of the points to draw: those that compute, at the first value of each index that isn't drawn.
+  Guard slice() {
+    Guard points = array_.busy;
+    if (array_.figures.operations == 0) return points;
+    std::vector<std::string> fixed;
+    for (size_t index = 0; index < mapping_.indices.size(); ++index) {
+      if (std::ranges::count(axes_, index)) continue;
+      const int64_t first = *mapping::least(mapping::events(array_, points), mapping_.point[index]);
+      points = points && Guard::equal(mapping_.point[index], Affine::number(first));
+      fixed.push_back(fmt::format("{} = {}", mapping_.indices[index], first));
+    }
+    if (!fixed.empty()) graph_.title += fmt::format(" at {}", fmt::join(fixed, ", "));
+
+    require_drawable(count_events(array_, points), "points");
+    for (const size_t axis : axes_)
+      require_drawable(mapping::interval_of(mapping::events(array_, points), mapping_.point[axis]).extent(),
+                       "values of " + mapping_.indices[axis]);
+    return points;
   }
 
   Vector on_axes(const Vector& point) const {
@@ -80,22 +96,11 @@ class GraphBuilder {
     return part;
   }
 
-  /// Keeps the points that agree with this one in the indices that aren't drawn.
-  void keep_slice(std::vector<Transfer>& points, const Vector& first) {
-    std::vector<std::string> fixed;
-    for (size_t index = 0; index < first.size(); ++index) {
-      if (std::ranges::count(axes_, index)) continue;
-      std::erase_if(points, [&](const Transfer& point) { return point.element[index] != first[index]; });
-      fixed.push_back(fmt::format("{} = {}", mapping_.indices[index], first[index]));
-    }
-    if (!fixed.empty()) graph_.title += fmt::format(" at {}", fmt::join(fixed, ", "));
-  }
-
   void add_edges_into(const Transfer& point) {
     const std::set<SignalId> used = registers_used(array_, coordinates_at(array_, point.pe, point.cycle));
     for (const Link& link : array_.links) {
       if (link.shifts || is_zero(link.dependence) || !used.contains(link.to)) continue;
-      const auto tail = numbers_.find(along(point.element, link.dependence, -1));
+      const auto tail = numbers_.find(sum(point.element, link.dependence, -1));
       if (tail == numbers_.end()) continue;
       auto& edges = graph_.edges[{array_.signals[link.to].variable, on_axes(link.dependence)}];
       const std::pair edge(tail->second, numbers_.at(point.element));

@@ -38,11 +38,11 @@ class Lattice {
     axes_ = {down, {-down.x * std::max(rows, 3.0), 0}, {0, rows * down.y + 26}};
   }
 
-  Point at(const Vector& point) const { return step(along(point, low_, -1)); }
+  Point at(const Vector& point) const { return step(sum(point, low_, -1)); }
   Point step(const Vector& vector) const {
-    Point sum;
-    for (size_t axis = 0; axis < axes_.size(); ++axis) sum = sum + vector[axis] * axes_[axis];
-    return sum;
+    Point total;
+    for (size_t axis = 0; axis < axes_.size(); ++axis) total = total + vector[axis] * axes_[axis];
+    return total;
   }
   Point axis(size_t axis) const { return axes_[axis]; }
   const Vector& low() const { return low_; }

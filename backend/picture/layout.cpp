@@ -3,7 +3,7 @@
 #include <map>
 #include <numbers>
 
-#include "backend/picture/survey.h"
+#include "mapping/lattice.h"
 
 namespace systole::picture {
 namespace {
@@ -12,8 +12,10 @@ constexpr double cos_30 = std::numbers::sqrt3 / 2;
 constexpr double least_side = 42;
 constexpr double padding = 5;
 
-/// Between links that run side by side. On a line they have room for a name each.
-double track_spacing(Topology topology) { return topology == Topology::Linear ? 26 : 14; }
+/// The least room between links that run side by side. On a line they have room for a name each.
+double track_spacing(Topology topology) {
+  return topology == Topology::Linear ? 26 : topology == Topology::Mesh ? 23 : 14;
+}
 /// Between two PEs.
 double link_length(Topology topology) { return topology == Topology::Linear ? 52 : 34; }
 
@@ -22,7 +24,7 @@ std::map<Vector, std::vector<LinkId>> bundles_of(const Array& array) {
   std::map<Vector, std::vector<LinkId>> bundles;
   for (LinkId link = 0; link < std::ssize(array.links); ++link) {
     const Vector& direction = array.links[link].direction;
-    if (!is_zero(direction)) bundles[std::max(direction, along(direction, direction, -2))].push_back(link);
+    if (!is_zero(direction)) bundles[upward(direction)].push_back(link);
   }
   return bundles;
 }
@@ -40,6 +42,26 @@ Point size_for(Topology topology, Point content, double bundle) {
   return {side, side};
 }
 
+/// The grid is turned so that the first variable that moves does so vertically, and the others move down on the whole.
+std::vector<Point> hexagonal_axes(const Matrix& directions, double pitch) {
+  const auto first = std::ranges::find_if_not(directions, is_zero);
+  std::vector<Point> best;
+  double best_score = -Box::far;
+  for (int turn = 0; turn < 6; ++turn) {
+    const auto axis = [&](int sixths) {
+      const double angle = (turn + sixths) * std::numbers::pi / 3;
+      return Point{std::sin(angle), std::cos(angle)};
+    };
+    const auto fall = [&](const Vector& direction) { return direction[0] * axis(-1).y + direction[1] * axis(1).y; };
+    double score = first == directions.end() ? 0 : 100 * std::abs(fall(*first));
+    for (auto other = first; other != directions.end(); ++other) score += other == first ? 0 : fall(*other);
+    if (score < best_score + 0.1) continue;
+    best = {pitch * axis(-1), pitch * axis(1)};
+    best_score = score;
+  }
+  return best;
+}
+
 }  // namespace
 
 Layout::Layout(const Array& array, Point content) : topology_(array.topology), tracks_(array.links.size()) {
@@ -53,11 +75,13 @@ Layout::Layout(const Array& array, Point content) : topology_(array.topology), t
   const Point pitch = pe_size_ + link_length(topology_) * Point{1, 1};
   if (topology_ == Topology::Linear) axes_ = {{pitch.x, 0}};
   if (topology_ == Topology::Mesh) axes_ = {{0, pitch.y}, {pitch.x, 0}};
-  if (topology_ == Topology::Hex) axes_ = {pitch.y * Point{-cos_30, 0.5}, pitch.y * Point{cos_30, 0.5}};
+  if (topology_ == Topology::Hex) axes_ = hexagonal_axes(directions_, pitch.y);
 
-  for (const auto& [direction, links] : bundles)
+  for (const auto& [direction, links] : bundles) {
+    const double room = topology_ == Topology::Mesh ? pe_size_.x / links.size() : spacing;
     for (size_t track = 0; track < links.size(); ++track)
-      tracks_[links[track]] = (track - (links.size() - 1) / 2.0) * spacing * across(unit(centre(direction)));
+      tracks_[links[track]] = (track - (links.size() - 1) / 2.0) * room * across(unit(centre(direction)));
+  }
 }
 
 Point Layout::centre(const Vector& position) const {

@@ -7,7 +7,7 @@
 namespace systole::picture {
 
 /// A linear array runs to the right. A mesh's first axis runs down and its second to the right. A hexagonal array's
-/// axes run down to the left and down to the right, so that all six neighbours are equally far.
+/// axes are 120° apart, so that all six neighbours are equally far.
 class Layout {
  public:
   /// Every PE gets room for a box of the size `content`.

@@ -8,8 +8,9 @@ namespace {
 
 constexpr double door_length = 22;
 constexpr double least_gap_spacing = 9;
-/// A queue is cut off at this length, or at the array's own if that is more.
-constexpr double queue_length = 560;
+/// A stream that is longer than the first length, and than twice the array, is cut to the second.
+constexpr double longest_whole = 720;
+constexpr double length_when_cut = 380;
 constexpr size_t most_in_queue = 24;
 /// An input that starts at most this many cycles after the first is drawn that much further back.
 constexpr int64_t longest_wait = 8;
@@ -23,11 +24,16 @@ Point label_room(const Stream& stream) {
   return room.size() + Point{6, 1};
 }
 
-/// The streams that cross a linear array on the same side as this one, itself included.
+bool is_opposite(const Stream& a, const Stream& b) {
+  return !is_zero(a.direction) && is_zero(sum(a.direction, b.direction));
+}
+
+/// The streams on the same side of the array as this one, itself included.
 std::vector<const Stream*> abreast_of(const Stream& stream, const std::vector<Stream>& streams) {
   std::vector<const Stream*> found;
   for (const Stream& other : streams)
-    if (is_zero(other.direction) && other.enters == stream.enters) found.push_back(&other);
+    if (other.enters == stream.enters ? other.direction == stream.direction : is_opposite(other, stream))
+      found.push_back(&other);
   return found;
 }
 
@@ -91,8 +97,11 @@ class Placer {
   void choose_cycles() {
     Box array;
     for (const Vector& pe : survey_.pes) array.include(layout_.centre(pe));
-    const int64_t bound = start_ + std::lround(std::max({queue_length, array.size().x, array.size().y}) / slot_);
-    int64_t limit = bound;
+    const double side = std::max(array.size().x, array.size().y);
+    int64_t limit = start_;
+    for (const auto& [pe, tokens] : stream_.lanes) limit = std::max(limit, tokens.back().cycle);
+    if (!stream_.complete || (limit - start_) * slot_ > std::max(longest_whole, 2 * side))
+      limit = std::max(stream_.first_cycle(), start_ + std::lround(std::max(length_when_cut, side) / slot_));
     for (const auto& [pe, tokens] : stream_.lanes)
       if (tokens.size() > most_in_queue) limit = std::min(limit, tokens[most_in_queue - 1].cycle);
     last_ = start_;
@@ -162,17 +171,20 @@ class Placer {
 int64_t start_of(const Stream& stream, const std::vector<Stream>& streams) {
   int64_t start = stream.first_cycle();
   for (const Stream& other : streams)
-    if (stream.enters && other.enters && other.first_cycle() >= stream.first_cycle() - longest_wait)
+    if (stream.enters && other.enters && stream.timed && other.timed &&
+        other.first_cycle() >= stream.first_cycle() - longest_wait)
       start = std::min(start, other.first_cycle());
   return start;
 }
 
-/// What each queue covers, from its nearest label to its farthest, as one box a label.
+/// What the labels and the dots cover.
 std::vector<Box> boxes_of(const std::vector<Queue>& queues) {
   std::vector<Box> boxes;
-  for (const Queue& queue : queues)
+  for (const Queue& queue : queues) {
     for (const Queue::Place& place : queue.places)
       boxes.push_back(text_box(place.centre, place.token.label, element_font));
+    for (const Point gap : queue.gaps) boxes.push_back(Box::around(gap, {2, 2}));
+  }
   return boxes;
 }
 
@@ -184,14 +196,15 @@ bool any_overlap(const std::vector<Box>& some, const std::vector<Box>& others) {
 
 }  // namespace
 
-double width_for_queues(const std::vector<Stream>& streams) {
+double width_for_queues(const Array& array, const std::vector<Stream>& streams) {
   constexpr double overhang = 24;  // A label may be wider than its PE by most of a link's length.
   double width = 0;
   for (const Stream& stream : streams) {
-    if (is_zero(stream.direction))
-      width = std::max(width, width_of(abreast_of(stream, streams)) - overhang);
-    else if (stream.direction.size() > 1)
-      width = std::max(width, label_room(stream).x - overhang);
+    const bool is_level = array.topology != Topology::Hex && stream.direction.back() != 0;
+    if (is_level) continue;
+    const std::vector<const Stream*> abreast = abreast_of(stream, streams);
+    const bool on_tracks = abreast.size() > 1 && array.topology == Topology::Mesh;
+    width = std::max(width, on_tracks ? abreast.size() * label_room(stream).x - 10 : width_of(abreast) - overhang);
   }
   return width;
 }

@@ -25,7 +25,7 @@ struct Queue {
 constexpr Font element_font{.size = 18, .face = Font::Face::Maths};
 
 /// The width that PEs need so that their queues fit side by side.
-double width_for_queues(const std::vector<Stream>& streams);
+double width_for_queues(const Array& array, const std::vector<Stream>& streams);
 
 /// No two labels overlap.
 std::vector<Queue> place_queues(const Survey& survey, const Layout& layout, const std::vector<Stream>& streams);

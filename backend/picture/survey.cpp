@@ -109,8 +109,7 @@ class Surveyor {
   std::vector<std::pair<size_t, size_t>> ends_of(const Link& link) const {
     std::vector<std::pair<size_t, size_t>> ends;
     for (const auto& [position, receiver] : survey_.numbers)
-      if (const auto sender = survey_.numbers.find(along(position, link.direction, -1));
-          sender != survey_.numbers.end())
+      if (const auto sender = survey_.numbers.find(sum(position, link.direction, -1)); sender != survey_.numbers.end())
         ends.emplace_back(sender->second, receiver);
     return ends;
   }
@@ -181,9 +180,10 @@ class Surveyor {
 };
 
 void collect_operators(const Expr& expr, std::vector<Op>& operators) {
+  if (expr.kind != Expr::Kind::Apply || !reads_data(expr)) return;
   for (const ExprPtr& operand : expr.operands) collect_operators(*operand, operators);
-  if (expr.kind == Expr::Kind::Apply && expr.op != Op::Convert && !std::ranges::count(operators, expr.op))
-    operators.push_back(expr.op);
+  const bool is_plumbing = expr.op == Op::Convert || (expr.op == Op::Select && !reads_data(*expr.operands.front()));
+  if (!is_plumbing && !std::ranges::count(operators, expr.op)) operators.push_back(expr.op);
 }
 
 /// The two dearest operators in a kind's equations, in the order in which they are applied.
@@ -193,8 +193,8 @@ std::string chief_operators(const Array& array, const PeKind& kind) {
     for (const Case& option : signal.cases)
       if (!option.equation.empty() && kind.cases.contains(&option)) collect_operators(*option.value, operators);
 
-  static const std::vector<Op> dearest_first{Op::Sqrt, Op::Exp, Op::Log, Op::Pow, Op::PowWhole, Op::Div,
-                                             Op::Mod,  Op::Mul, Op::Min, Op::Max, Op::Add,      Op::Sub};
+  static const std::vector<Op> dearest_first{Op::Sqrt, Op::Exp, Op::Log, Op::Pow, Op::PowWhole, Op::Div,  Op::Mod,
+                                             Op::Mul,  Op::Min, Op::Max, Op::Add, Op::Sub,      Op::Equal};
   while (operators.size() > 2)
     operators.erase(
         std::ranges::max_element(operators, {}, [](Op op) { return std::ranges::find(dearest_first, op); }));
@@ -239,11 +239,9 @@ std::set<SignalId> signals_read(const Expr& expr) {
   return signals;
 }
 
-bool is_zero(const Vector& direction) { return std::ranges::count(direction, 0) == std::ssize(direction); }
-
-Vector along(Vector position, const Vector& direction, int64_t hops) {
-  for (size_t axis = 0; axis < position.size(); ++axis) position[axis] += hops * direction[axis];
-  return position;
+bool reads_data(const Expr& expr) {
+  return any_node(expr,
+                  [](const Expr& node) { return node.kind == Expr::Kind::Read || node.kind == Expr::Kind::Lookup; });
 }
 
 }  // namespace systole::picture

@@ -6,7 +6,7 @@
 #include <set>
 
 #include "backend/picture/canvas/palette.h"
-#include "mapping/array.h"
+#include "mapping/lattice.h"
 
 namespace systole::picture {
 
@@ -44,9 +44,7 @@ Colour colour_of(const Design& design, std::string_view variable);
 
 /// The signals that an expression of a PE's program reads.
 std::set<SignalId> signals_read(const Expr& expr);
-
-bool is_zero(const Vector& direction);
-/// position + hops·direction
-Vector along(Vector position, const Vector& direction, int64_t hops);
+/// Whether an expression depends on more than the PE's position and counters.
+bool reads_data(const Expr& expr);
 
 }  // namespace systole::picture

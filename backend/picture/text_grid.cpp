@@ -71,7 +71,7 @@ class Grid {
     for (const auto& [pe, cell] : cells_) draw_box(pe, cell);
     for (LinkId link = 0; link < std::ssize(array_.links); ++link)
       for (const auto& [pe, cell] : cells_)
-        if (tracks_[link] && has_pe(array_, along(pe, array_.links[link].direction, -1))) draw_link(link, pe, true);
+        if (tracks_[link] && has_pe(array_, sum(pe, array_.links[link].direction, -1))) draw_link(link, pe, true);
     for (const Port& feed : array_.feeds) draw_port(feed, true);
     for (const Port& drain : array_.drains) draw_port(drain, false);
 
@@ -110,7 +110,7 @@ class Grid {
 
   /// A PE's top left corner.
   Spot spot_of(const Vector& pe) const {
-    const Step step = step_of(array_, along(pe, cells_.begin()->first, -1));
+    const Step step = step_of(array_, sum(pe, cells_.begin()->first, -1));
     return {static_cast<int>(step.rows * (height_ + 1)), static_cast<int>(step.halves * (width_ + gap_columns) / 2)};
   }
 
@@ -148,7 +148,7 @@ class Grid {
   /// Draws a link on one side of a PE, and returns where it starts.
   Spot draw_link(LinkId id, const Vector& pe, bool entering) {
     const Link& link = array_.links[id];
-    const Step outward = step_of(array_, along(Vector(pe.size()), link.direction, entering ? -1 : 1));
+    const Step outward = step_of(array_, scaled(entering ? -1 : 1, link.direction));
     const auto [top, left] = spot_of(pe);
     Spot spot{top + 1 + *tracks_[id], outward.halves < 0 ? left - gap_columns : left + width_};
     if (outward.rows != 0) {
@@ -168,14 +168,14 @@ class Grid {
   }
 
   void draw_port(const Port& port, bool enters) {
-    const std::string& name = design_.memory.variables[port.memory].name;
+    const std::string name = name_in_pictures(design_, port);
     const int colour = colour_for(array_.signals[port.signal].variable);
     const std::optional<LinkId> link = link_of(port, enters);
     const Guard has_port = ever(array_, port.guard);
     for (const auto& [pe, cell] : cells_) {
       if (!has_port.holds({}, pe)) continue;
-      const Vector outward = link ? along(Vector(pe.size()), array_.links[*link].direction, enters ? -1 : 1) : Vector{};
-      if (link && !has_pe(array_, along(pe, outward, 1)))
+      const Vector outward = link ? scaled(enters ? -1 : 1, array_.links[*link].direction) : Vector{};
+      if (link && !has_pe(array_, sum(pe, outward, 1)))
         name_edge(draw_link(*link, pe, enters), step_of(array_, outward), name, colour);
       else if (array_.topology == Topology::Linear)
         name_above_or_below(spot_of(pe), enters, name, colour);

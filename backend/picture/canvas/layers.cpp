@@ -55,6 +55,7 @@ class Arranger {
       for (std::vector<size_t>& column : columns_ | std::views::reverse) follow(column, &Slot::after);
       for (std::vector<size_t>& column : columns_) follow(column, &Slot::before);
     }
+    close_gaps();
     return result();
   }
 
@@ -82,6 +83,13 @@ class Arranger {
     return slot;
   }
 
+  /// Draws the sources of an ordered node apart, so that they come to stand in its order.
+  double pin_offset(size_t source, size_t reader) const {
+    if (reader >= nodes_.size() || !nodes_[reader].ordered) return 0;
+    const std::vector<size_t>& pins = slots_[reader].before;
+    return row_gap * (std::ranges::find(pins, source) - pins.begin() - (pins.size() - 1) / 2.0);
+  }
+
   /// Moves each slot toward its neighbours on one side. A long wire counts for more, to keep it straight.
   void follow(std::vector<size_t>& column, std::vector<size_t> Slot::* side) {
     for (const size_t slot : column) {
@@ -91,7 +99,7 @@ class Arranger {
         const bool drifts = neighbour < nodes_.size() && slots_[neighbour].before.empty() &&
                             nodes_[neighbour].column == LayerNode::Column::Free;
         const double weight = drifts ? 0.3 : neighbour >= nodes_.size() && side == &Slot::after ? 4 : 1;
-        sum += weight * slots_[neighbour].y;
+        sum += weight * (slots_[neighbour].y + (side == &Slot::after ? pin_offset(slot, neighbour) : 0));
         weights += weight;
       }
       if (weights > 0) slots_[slot].y = sum / weights;
@@ -122,6 +130,21 @@ class Arranger {
     size_t at = 0;
     for (const Block& block : blocks)
       for (const size_t end = at + block.count; at < end; ++at) slots_[column[at]].y = block.top + packed[at];
+  }
+
+  /// Parts of the graph that no wire joins drift apart in the sweeps. This takes out the empty bands between them.
+  void close_gaps() {
+    std::vector<Slot*> from_top;
+    from_top.reserve(slots_.size());
+    for (Slot& slot : slots_) from_top.push_back(&slot);
+    std::ranges::sort(from_top, {}, [](const Slot* slot) { return slot->y - slot->size.y / 2; });
+    double bottom = 0;
+    double lift = -Box::far;
+    for (Slot* slot : from_top) {
+      lift = std::max(lift, slot->y - slot->size.y / 2 - bottom - row_gap);
+      slot->y -= lift;
+      bottom = std::max(bottom, slot->y + slot->size.y / 2);
+    }
   }
 
   Layers result() {

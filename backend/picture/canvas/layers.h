@@ -17,7 +17,8 @@ struct LayerNode {
   Point size;
   std::vector<size_t> sources;  ///< Earlier nodes.
   Column column = Column::Free;
-  bool sinks = false;  ///< It stays below the nodes of its column that don't.
+  bool ordered = false;  ///< Its sources should stand in their order, from the top.
+  bool sinks = false;    ///< It stays below the nodes of its column that don't.
 };
 
 struct Layers {
