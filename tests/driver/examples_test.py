@@ -133,6 +133,42 @@ class Examples(ProgramTest):
         a = self.real(67, 21)
         self.expect(dict(A=a), dict(R=np.linalg.cholesky(a.T @ a).T))
 
+    def test_backsolve(self):
+        upper, x = self.regular(83), self.real(83)
+        self.expect(dict(U=upper, b=np.triu(upper) @ x), dict(x=x))
+
+    def test_cholesky(self):
+        lower = np.tril(self.regular(71))
+        self.expect(dict(A=lower @ lower.T), dict(L=lower))
+
+    def test_floyd_warshall(self):
+        lengths = self.whole(1, 255, 39, 39)
+        shortest = lengths.astype(np.int32)
+        for _ in range(6):  # paths of up to 2, 4, ... 64 edges
+            shortest = np.minimum(shortest, (shortest[:, :, None] + shortest).min(axis=1))
+        self.expect(dict(W=lengths), dict(D=shortest))
+
+    def test_heat(self):
+        plate = start = self.real(35, 35, dtype=np.float32)
+        for _ in range(6):
+            wide = np.pad(plate, 1)
+            plate = (wide[:-2, 1:-1] + wide[2:, 1:-1] + wide[1:-1, :-2] + wide[1:-1, 2:]) / 4
+        self.expect(dict(start=start), dict(final=plate), "-D", "T=6")
+
+    def test_iir(self):
+        x, a = self.whole(-9000, 9000, 203, dtype=np.int16), self.whole(-40, 40, 5, dtype=np.int16)
+        y = []
+        for sample in x.tolist():
+            y.append(sample + sum(weight * earlier for weight, earlier in zip(a.tolist(), reversed(y))) // 256)
+        self.expect(dict(x=x, a=a), dict(y=np.int32(y)))
+
+    def test_viterbi(self):
+        first, move, emit = (self.whole(0, 99, *shape, dtype=np.int32) for shape in ((19,), (19, 19), (19, 4)))
+        seen, costs = self.whole(0, 3, 57, dtype=np.int32), first
+        for symbol in seen:
+            costs = (costs[:, None] + move).min(axis=0) + emit[:, symbol]
+        self.expect(dict(first=first, move=move, emit=emit, seen=seen), dict(cost=costs.min()))
+
     def test_edit_distance(self):
         a, b = self.whole(0, 3, 211), self.whole(0, 3, 149)
         d = np.add.outer(range(212), range(150)).astype(np.int32)
