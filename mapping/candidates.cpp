@@ -115,8 +115,8 @@ std::shared_ptr<const Graph> CandidateSearch::graph_with(const std::vector<int>&
 }
 
 std::vector<std::vector<int>> CandidateSearch::outer_choices(size_t axes) const {
-  std::vector<bool> is_outer(stage_->dimensions());
-  std::fill_n(is_outer.begin(), is_outer.size() - axes - 1, true);
+  std::vector<bool> is_outer(stage_->named_dimensions());
+  std::fill_n(is_outer.begin(), stage_->dimensions() - axes - 1, true);
   std::vector<std::vector<int>> choices;
   do {
     choices.emplace_back();

@@ -214,10 +214,10 @@ class Complaints {
       fewer.erase(fewer.begin() + at);
       if (!are_served(fewer)) arcs = fewer;
     }
-    Error error = Error(fmt::format("no systolic array computes `{}`: no linear schedule gives time to all its "
-                                    "dependences",
-                                    stage_name()))
-                      .at(place(arcs[0]->span));
+    Error error =
+        Error(fmt::format("no systolic array{} computes `{}`: no linear schedule gives time to all its dependences",
+                          graph_.axes() == 2 ? " with two axes" : "", stage_name()))
+            .at(place(arcs[0]->span));
     for (const Arc* arc : arcs)
       error = std::move(error).note(fmt::format("`{}` travels along {}", name_of(*arc), text(arc->dependence)),
                                     place(arc->span));

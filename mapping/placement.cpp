@@ -149,6 +149,7 @@ class Placer {
     std::ranges::sort(indices_);
     for (const IndexId index : indices_) stage_.indices.push_back(program_.system.indices[index].name);
     for (int at = indices_.size(); at < rank_of(anchor); ++at) stage_.indices.push_back("z" + std::to_string(at + 1));
+    if (program_.recurrences[anchor].is_sequential) stage_.indices.emplace_back();
     if (stage_.indices.size() < 2) stage_.indices.resize(2);
   }
 

@@ -12,7 +12,7 @@ struct Home {
 
 /// Variables that share one array.
 struct Stage {
-  /// At least two. A stage with fewer is padded with nameless ones, which are always 0.
+  /// At least two. A nameless one is always 0: it gives an axis to a stage with too few, or with none to spare.
   std::vector<std::string> indices;
   std::vector<VariableId> variables;  ///< The first has the most subscripts, and gave the indices.
   std::map<VariableId, Home> homes;

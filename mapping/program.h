@@ -36,6 +36,9 @@ struct Recurrence {
   std::vector<IndexId> indices;
   std::vector<Affine> point;  ///< Their values at an element; without them, the subscripts themselves.
 
+  /// It is one chain of terms over several indices, in which no two points can run at once.
+  bool is_sequential = false;
+
   /// Whether some element takes a point in an array.
   bool is_placed() const;
 };

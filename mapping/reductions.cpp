@@ -167,6 +167,7 @@ class Lowering {
   /// A recurrence through the terms in lexicographic order.
   void add_chain(Op op, Draft step, const isl::map& by_point) {
     const isl::map earlier = isl::manage(isl_map_lex_gt(step.definition.elements.space().release()));
+    program_.recurrences[step.variable].is_sequential = by_point.domain_tuple_dim() == 0;
     const isl::map previous = by_point.reverse().apply_range(by_point).intersect(earlier).lexmax();
     const ExprPtr so_far = read_or_identity(op, step.variable, previous, step.definition.elements);
     step.definition.value = accumulate(op, so_far, step.definition.value);

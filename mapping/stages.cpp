@@ -32,6 +32,8 @@ StagePtr merged(const Program& program, const StagePtr& earlier, const StagePtr&
   // A start is worked out from memory alone.
   if (reads(program, *later, *earlier, true)) return nullptr;
   if (earlier->indices != later->indices && !reads(program, *later, *earlier, false)) return nullptr;
+  // A sequential sum would make the stage that feeds it sequential too.
+  if (program.recurrences[later->variables[0]].is_sequential && earlier->named_dimensions() > 1) return nullptr;
   std::vector<VariableId> variables = earlier->variables;
   variables.insert(variables.end(), later->variables.begin(), later->variables.end());
   auto both = std::make_shared<const Stage>(place(program, variables));

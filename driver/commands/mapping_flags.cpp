@@ -16,7 +16,7 @@ namespace {
 constexpr int64_t default_size = 3;
 
 /// The items of a flag's value, which may stand in brackets as `map` prints them.
-std::vector<std::string> items_of(const Job& job, const std::string& flag, char separator = ',') {
+std::vector<std::string> items_of(const Job& job, const std::string& flag, const char* separator = ",") {
   const std::optional<std::string> value = job.arguments().text(flag);
   if (!value) return {};
   llvm::SmallVector<llvm::StringRef> parts;
@@ -35,7 +35,8 @@ Vector vector_of(const Job& job, const std::string& flag) {
 
 Vector extents_of(const Job& job) {
   Vector extents;
-  for (const std::string& item : items_of(job, "--array", 'x'))
+  const bool has_times_sign = job.arguments().text("--array").value_or("").find("×") != std::string::npos;
+  for (const std::string& item : items_of(job, "--array", has_times_sign ? "×" : "x"))
     extents.push_back(parse_integer("each extent of --array, as in 8 or 32x32,", item, 1, limits::array_extent));
   if (extents.size() > 2) throw Error("--array takes one extent or two").help("write --array 8 or --array 32x32");
   return extents;

@@ -142,6 +142,8 @@ TEST(Localization, ServesOtherWaysOfWritingThings) {
       {"output d[0..n, 0..n] : i32; d[0,0] = 0; d[i,0] = i; d[0,j] = 7; d[i,j] = d[i-1,j] * A[i,j] + d[i,j-1]", 1},
       // One index, none, and a plain copy.
       {"output y[i], z[i], total : i32; y[0] = 0; y[i] = y[i-1] * 3 + b[i]; total = y[n] + 1; z[i] = b[n+1-i]", 1},
+      // A float sum over two indices, whose order is fixed.
+      {"output norm : f64; norm = sqrt(sum[i,j if j <= i](A[i,j] * A[i,j] / 7))", 1},
       // The second product needs all of the first.
       {"output D[i,j] : i32; E[i,j] = sum[k](A[i,k] * A[k,j]); D[i,j] = sum[k](E[i,k] * E[j,k])", 2},
   };
