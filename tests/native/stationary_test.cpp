@@ -92,6 +92,19 @@ TEST(Stationary, AnyTypeAndExpression) {
                     {"A and B packed"}});
 }
 
+TEST(Stationary, PartsThatNoStepChangesAreEvaluatedOnlyIfAStepIsTaken) {
+  expect_agreement({R"(
+    param n, m
+    index i in 1..n, j in 2..m
+    input x[1..m], a[i], table[0..m-2] : gf256
+    output y[i] : gf256
+    s[i,1] = a[i]
+    s[i,j] = s[i,j-1] * pow(3, i) + x[j] * (a[i] + table[i32(a[i]) % (m-1)])
+    y[i] = s[i,m])",
+                    {{70, 1}, {600, 9}},
+                    {"s: stationary"}});
+}
+
 TEST(Stationary, SeveralAccumulators) {
   expect_agreement({over_ijk(R"(
     input A[i,k], B[k,j] : f32

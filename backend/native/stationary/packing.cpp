@@ -30,9 +30,6 @@ Number spare_place(const Block& block) {
   return {block.context.emitter, block.tiling.packed_places(block.tiling.operands[1]) - 1};
 }
 
-/// Each step's part of a source is too short for the processor to see that the next is coming.
-constexpr int steps_fetched_ahead = 8;
-
 Value* column_value(const Block& block, const Operand& operand, Number column, Number step, Value* mask) {
   const Tiling& tiling = block.tiling;
   const Box box = block.box.with(tiling.lane_index, column).with(tiling.step_index(), step);

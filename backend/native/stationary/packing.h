@@ -5,6 +5,9 @@
 
 namespace systole::native::stationary {
 
+/// Each step's part of a source is too short for the processor to see that the next is coming.
+constexpr int steps_fetched_ahead = 8;
+
 /// The rows, columns and steps that a thread works on at one time.
 struct Block {
   const Context& context;

@@ -35,10 +35,13 @@ class RegisterTile {
     int row;
     int vector;
     std::vector<llvm::AllocaInst*> accumulators;
+    Values operands;
   };
 
+  const Cell& cell_at(int row, int vector) const { return cells_[row * vectors_ + vector]; }
+
   Cell make_cell(int row, int vector) {
-    Cell cell{row, vector, {}};
+    Cell cell{row, vector, {}, Values(tiling_.operands.size())};
     for (const Accumulator& accumulator : nest_.accumulators) {
       llvm::Type* type = lowering::register_type(emitter_.context(), accumulator.type, tiling_.lanes);
       cell.accumulators.push_back(emitter_.local(type, llvm::Constant::getNullValue(type)));
@@ -130,8 +133,11 @@ class RegisterTile {
     const Number origin = block_.box[tiling_.step_index()].first;
     Interval places = Interval::of(run_.steps.first.minus(origin));
     if (!run_.steps.is_one_value()) places.last = places.first.plus(run_.steps.size().ceil_over(stride)).minus(1);
-    for_each(emitter_, places, 1, [&](Number place) {
-      take_inner_steps(block_.box.with(tiling_.step_index(), origin.plus(place.times(stride))), place, 1);
+    branch(emitter_, places.has_values(), [&] {
+      for (Cell& cell : cells_) load_operands(cell, block_.box, places.first, true);
+      for_each(emitter_, places, 1, [&](Number place) {
+        take_inner_steps(block_.box.with(tiling_.step_index(), origin.plus(place.times(stride))), place, 1);
+      });
     });
   }
 
@@ -171,25 +177,33 @@ class RegisterTile {
     for_each(emitter_, values, 1, [&](Number value) { take_inner_steps(box.with(index, value), place, depth + 1); });
   }
 
-  /// Each column operand is loaded once, and each row operand just before its row.
-  void take_step(const Box& box, Number place) {
-    std::vector<Values> operands(vectors_, Values(tiling_.operands.size()));
-    for (const Cell& cell : cells_) {
-      for (size_t number = 0; number < tiling_.operands.size(); ++number) {
-        const Operand& operand = tiling_.operands[number];
-        Value*& value = operands[cell.vector][number];
-        if (operand.side == Operand::Side::Row) {
-          value = cell.vector == 0 ? row_operand(operand, cell, box, place) : operands[0][number];
-        } else if (cell.row == 0) {
-          value = operand.is_packed ? packed_column(block_, operand, run_.column, cell.vector, place)
-                                    : point_of(cell, box, operand.used).evaluate(*operand.value);
-        }
-      }
-      const Values& own = operands[cell.vector];
-      if (tiling_.dot_product) {
-        set(cell, 0, tiling_.dot_product->add(emitter_, get(cell, 0), own[0], own[1]));
+  /// Gives the cell the steady operands, or the others. The first cell of a row or column evaluates what it shares.
+  void load_operands(Cell& cell, const Box& box, Number place, bool steady) {
+    for (const auto& [number, operand] : llvm::enumerate(tiling_.operands)) {
+      if (operand.is_steady != steady) continue;
+      Value*& value = cell.operands[number];
+      if (operand.side == Operand::Side::Row) {
+        value = cell.vector == 0 ? row_operand(operand, cell, box, place) : cell_at(cell.row, 0).operands[number];
+      } else if (cell.row > 0) {
+        value = cell_at(0, cell.vector).operands[number];
       } else {
-        update(cell, point_of(cell, box, nest_.steps), own);
+        value = operand.is_packed ? packed_column(block_, operand, run_.column, cell.vector, place)
+                                  : point_of(cell, box, operand.used).evaluate(*operand.value);
+      }
+    }
+  }
+
+  void take_step(const Box& box, Number place) {
+    const Box ahead = box.with(tiling_.step_index(), box[tiling_.step_index()].first.plus(steps_fetched_ahead));
+    for (Cell& cell : cells_) {
+      for (const Accumulator& accumulator : nest_.accumulators) {
+        if (accumulator.entering && cell.row == 0) point_of(cell, ahead, {}).prefetch(*accumulator.entering);
+      }
+      load_operands(cell, box, place, false);
+      if (tiling_.dot_product) {
+        set(cell, 0, tiling_.dot_product->add(emitter_, get(cell, 0), cell.operands[0], cell.operands[1]));
+      } else {
+        update(cell, point_of(cell, box, nest_.steps));
       }
     }
   }
@@ -200,7 +214,7 @@ class RegisterTile {
     return point.where(is_edge_ ? operand.used : Guard::always()).evaluate(*operand.value);
   }
 
-  void update(const Cell& cell, VectorPoint point, const Values& operands) {
+  void update(const Cell& cell, VectorPoint point) {
     Values before;
     Values after;
     for (size_t number = 0; number < nest_.accumulators.size(); ++number) {
@@ -208,13 +222,14 @@ class RegisterTile {
       if (!entering) {
         before.push_back(get(cell, number));
       } else {
-        before.push_back(cell.row == 0 ? point.evaluate(*entering)
-                                       : get(cells_[(cell.row - 1) * vectors_ + cell.vector], number));
+        before.push_back(cell.row == 0 ? point.evaluate(*entering) : get(cell_at(cell.row - 1, cell.vector), number));
       }
     }
     point.held = [&](const Expr& read) {
       const auto [kind, number] = *Placeholder::of(read);
-      return (kind == Placeholder::Kind::Before ? before : kind == Placeholder::Kind::After ? after : operands)[number];
+      return (kind == Placeholder::Kind::Before  ? before
+              : kind == Placeholder::Kind::After ? after
+                                                 : cell.operands)[number];
     };
     for (const Accumulator& accumulator : nest_.accumulators) {
       after.push_back(point.evaluate(*accumulator.next, tiling_.adds_on_multipliers));

@@ -155,10 +155,17 @@ class TilingChoice {
     rows_share_ = rows_share_ || nest_.flow.has_value();
   }
 
+  /// A plain read is left in the loop, where it costs a load and no register.
+  bool is_steady(const Expr& expr) const {
+    return nest_.sequential.size() == 1 && nest_.steps.is_always() && expr.kind != Expr::Kind::Read &&
+           !changes_with_steps(expr);
+  }
+
   std::optional<Operand::Side> side_of(const Expr& expr) const {
     if (holds_placeholder(expr)) return std::nullopt;
     if (!uses(expr, tiling_.lane_index)) return Operand::Side::Row;
-    return rows_share_ && !uses(expr, tiling_.row_index) ? std::optional(Operand::Side::Column) : std::nullopt;
+    const bool is_shared = rows_share_ || is_steady(expr);
+    return is_shared && !uses(expr, tiling_.row_index) ? std::optional(Operand::Side::Column) : std::nullopt;
   }
 
   /// How far apart the lanes' windows are, if a word of two steps can be loaded for each with no gaps between; else 0.
@@ -208,7 +215,8 @@ class TilingChoice {
     std::vector<Operand>& operands = tiling_.operands;
     const auto known = std::ranges::find_if(operands, [&](const Operand& other) { return same(*other.value, *value); });
     const auto number = static_cast<int>(known - operands.begin());
-    if (known == operands.end()) operands.push_back({side, value, where_used(side), pays_to_pack(*value, side)});
+    if (known == operands.end())
+      operands.push_back({side, value, where_used(side), pays_to_pack(*value, side), 0, is_steady(*value)});
     return Placeholder{Placeholder::Kind::Operand, number}.as_expr(value->type);
   }
 
@@ -233,7 +241,8 @@ class TilingChoice {
     if (tiling_.dot_product) return evaluated;
     for (const Accumulator& accumulator : nest_.accumulators) evaluated.push_back(accumulator.next);
     for (const Operand& operand : tiling_.operands) {
-      if (!operand.is_packed && operand.side == Operand::Side::Column) evaluated.push_back(operand.value);
+      if (!operand.is_packed && !operand.is_steady && operand.side == Operand::Side::Column)
+        evaluated.push_back(operand.value);
     }
     return evaluated;
   }
@@ -295,7 +304,7 @@ class TilingChoice {
     int temporaries = 0;
     int64_t operations = 0;
     for (const Accumulator& accumulator : nest_.accumulators) {
-      if (accumulator.initial) held += registers_of(accumulator.type);
+      if (accumulator.initial || accumulator.entering) held += registers_of(accumulator.type);
       const int own = tiling_.dot_product ? 1 : temporaries_in(*accumulator.next, target_.has_fused_multiply_add);
       temporaries = accumulator.initial ? std::max(temporaries, own) : temporaries + own + 1;
       operations += operations_in(*accumulator.next);

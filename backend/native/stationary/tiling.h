@@ -23,6 +23,7 @@ struct Operand {
   /// Whether it is evaluated ahead for a block of steps, into scratch memory at this offset.
   bool is_packed = false;
   int64_t offset = 0;
+  bool is_steady = false;  ///< Whether it is the same at every step, and so evaluated once for a tile.
 };
 
 struct Tiling {
