@@ -70,6 +70,7 @@ class Verification {
 
   void check_simulator(const Design& design) {
     std::vector<std::string> arrays;
+    arrays.reserve(design.arrays.size());
     for (const Array& array : design.arrays)
       arrays.push_back(fmt::format("{} PE{} in {} cycles", array.figures.pe_count,
                                    array.figures.pe_count > 1 ? "s" : "", array.figures.cycles()));
