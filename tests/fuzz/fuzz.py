@@ -23,7 +23,7 @@ SMALL = [2, 1, 3, 4, 5, 7]
 # Each is just past some vector, register tile, strip or cache block.
 LARGE = SMALL + [9, 17, 33, 67, 131, 259, 521, 1031, 4099]
 MOST_POINTS = 150_000
-SECONDS = 60
+SECONDS = 30
 
 
 @dataclass(frozen=True)
