@@ -111,7 +111,7 @@ class Sorter {
     for (auto& [key, tokens] : kept_) {
       const auto& [variable, leaves, pe] = key;
       const std::string& first = std::ranges::min_element(tokens, {}, &Token::cycle)->label;
-      data_.residents[pe].push_back({tokens.size() > 1 ? first + "…" : first, variable});
+      data_.residents[pe].push_back({tokens.size() > 1 && first != buffered_mark ? first + "…" : first, variable});
     }
     add_stationary_variables();
     return std::move(data_);

@@ -127,8 +127,9 @@ class Surveyor {
     for (const auto& list : equations) ++counts[list];
     std::vector<PeKind>& kinds = survey_.kinds;
     for (const auto& [list, count] : counts) kinds.push_back({.equations = list, .count = count});
-    std::ranges::stable_sort(kinds, std::greater{},
-                             [](const PeKind& kind) { return kind.equations.empty() ? 0 : kind.count; });
+    std::ranges::stable_sort(kinds, std::greater{}, [](const PeKind& kind) {
+      return std::pair(kind.equations.empty() ? 0 : kind.count, kind.equations.size());
+    });
     for (const auto& list : equations)
       survey_.kind_of.push_back(std::ranges::find(kinds, list, &PeKind::equations) - kinds.begin());
   }
