@@ -1,5 +1,7 @@
 #include "backend/native/wavefront/linear_array.h"
 
+#include "frontend/traverse.h"
+
 namespace systole::native::wavefront {
 namespace {
 
@@ -17,9 +19,23 @@ Piecewise operator+(Piecewise value, int64_t more) {
 
 int lanes_for(const Target& target, const Signal& signal) { return target.lanes_of(signal.type); }
 
+/// Those that stay in registers through the steady steps.
+int steady_row_feeds(const CellProgram& program) {
+  std::set<VariableId> feeds;
+  const auto note = [&](const Expr& node) {
+    const bool is_feed = node.kind == Expr::Kind::Read && node.affine.empty();
+    if (is_feed && program.feeds[node.variable].kind == Feed::Kind::Row) feeds.insert(node.variable);
+    return false;
+  };
+  for (const Phase::Work& work : program.steady.signals) {
+    for (const Choice& choice : work.choices) any_node(*choice.value, note);
+  }
+  return static_cast<int>(feeds.size());
+}
+
 /// As many as keep all that is carried from step to step in the target's registers.
 int registers_for(const LinearArray& array, const Target& target) {
-  int each = static_cast<int>(std::ranges::count(array.program.feeds, Feed::Kind::Row, &Feed::kind));
+  int each = steady_row_feeds(array.program);
   for (size_t signal = 0; signal < array.table.signals.size(); ++signal) {
     int steps = 0;
     for (const Link& link : array.program.links) {

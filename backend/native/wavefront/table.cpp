@@ -188,7 +188,7 @@ class TableMaker {
 
     const auto name_index = [&](IndexId coordinate, std::string& name) {
       const Affine& subscript = equation.subscripts[orientation_.subscripts[coordinate]];
-      if (subscript.indices.size() == 1) name = system_.indices[subscript.indices.begin()->first].name;
+      if (name.empty() && subscript.indices.size() == 1) name = system_.indices[subscript.indices.begin()->first].name;
     };
     name_index(row, table_.row_name);
     name_index(column, table_.column_name);
