@@ -24,6 +24,17 @@ Term joined(const std::vector<Term>& terms, Term::Level level, const Term& neutr
   return {fmt::to_string(fmt::join(texts, level == Term::Both ? " && " : " || ")), level};
 }
 
+/// The last blank in the room that is outside subscripts, or else the first blank after it.
+size_t best_break(std::string_view text, size_t room) {
+  size_t best = text.find(' ', room);
+  int depth = 0;
+  for (size_t at = 1; at <= room; ++at) {
+    depth += static_cast<int>(text[at] == '[') - static_cast<int>(text[at] == ']');
+    if (text[at] == ' ' && depth <= 0) best = at;
+  }
+  return best;
+}
+
 }  // namespace
 
 void Code::close(std::string_view word) {
@@ -72,8 +83,7 @@ void Code::wrap(std::string text, std::string_view lead, std::string_view later_
   for (std::string_view rest = text;; lead = later_lead) {
     const size_t used = 2 * depth_ + lead.size();
     const size_t room = std::max(columns, used + shortest_piece) - used;
-    size_t end = rest.size() <= room ? std::string_view::npos : rest.rfind(' ', room);
-    if (end == std::string_view::npos) end = rest.find(' ', room);
+    const size_t end = rest.size() <= room ? std::string_view::npos : best_break(rest, room);
     text_.append(2 * depth_, ' ').append(lead).append(rest.substr(0, end)) += '\n';
     if (end == std::string_view::npos) return;
     rest.remove_prefix(end + 1);

@@ -31,7 +31,7 @@ class Coordinates {
   Type type_of(const Affine& value) const;
 
   Term number(const Affine& value) const;
-  /// Its low bits, as for an address.
+  /// Its low bits, for a wire of that width. As a subscript they would count as signed.
   std::string low_bits(const Affine& value, int width) const;
   Term condition(const Guard& guard) const;
   /// `[i][j-1]`

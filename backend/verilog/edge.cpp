@@ -95,7 +95,7 @@ class StageWriter {
   void write_skew(const Stage::Edge& edge) {
     const Memory& memory = memory_of(edge);
     const Coordinates lane({{"lane", {0, memory.stream.lanes - 1}}});
-    const std::string inner = edge.wires + lane.subscripts(memory.skew.position);
+    const std::string inner = edge.wires + lane.subscripts(stage_.wire_subscripts(memory.skew.position));
     const std::string in = memory.is_input() ? memory.lane_of("_data") : inner;
     const std::string out = memory.is_input() ? inner : memory.lane_of("_row");
     if (memory.stream.lanes == 1) return code_.line("assign {} = {};", out, in);
@@ -134,8 +134,8 @@ class StageWriter {
     edge.due = stage_.names.fresh(fmt::format("{}_{}_due", memory_of(edge).stem, role));
     code_.line("wire {}{};", edge.due, dimensions(stage_.ranges()));
     Probe probe{edge.due};
-    for (size_t axis = 0; axis < geometry_.axes(); ++axis)
-      probe.ranges.push_back(interval_of(edge.pes, Affine::index(axis)));
+    for (const Affine& subscript : stage_.wire_subscripts(geometry_.position()))
+      probe.ranges.push_back(interval_of(edge.pes, subscript));
     stage_.outline.probes.push_back(probe);
   }
 
@@ -150,8 +150,8 @@ class StageWriter {
     return stage_.coordinates.condition(geometry_.simplified(edge.port.guard, edge.pes));
   }
 
-  std::string word(const Memory& memory, const Affine& bank, std::string_view address) const {
-    return fmt::format("{}_bank{}.words[{}]", memory.stem, stage_.coordinates.subscripts({bank}), address);
+  std::string word(const Memory& memory, const Affine& bank) const {
+    return fmt::format("{}_bank{}.words[address]", memory.stem, stage_.coordinates.subscripts({bank}));
   }
 
   /// Whether the feed takes an element of an output that is a constant, and so isn't in memory.
@@ -172,10 +172,7 @@ class StageWriter {
     const Memory& memory = memory_of(feed);
     const Location location = locate(geometry_, feed.port, memory.banks);
     const std::string address = stage_.coordinates.low_bits(location.address, memory.address_width());
-    const auto value_at = [&](std::string_view place) {
-      return Term{memory.variable.values ? fmt::format("{}_table({})", memory.stem, place)
-                                         : word(memory, location.bank, place)};
-    };
+    const Term stored{memory.variable.values ? memory.stem + "_table(address)" : word(memory, location.bank)};
     const bool steady = is_steady(feed, location);
     code_.comment(fmt::format("Feeds {} from memory.", memory.variable.name));
     declare_feed(feed);
@@ -184,14 +181,17 @@ class StageWriter {
       watch(feed);
     }
     stage_.for_each_pe(code_, feed.pes, stage_.names.fresh(memory.stem + "_feeds"), [&] {
-      if (steady) return code_.line("assign {}{} = {};", feed.wires, stage_.here(), value_at(address).text);
+      if (steady) {
+        code_.line("wire [{}:0] address = {};", memory.address_width() - 1, address);
+        return code_.line("assign {}{} = {};", feed.wires, stage_.here(), stored.text);
+      }
       write_odometer(feed.port, 1);
       code_.line("reg [{}:0] address;", memory.address_width() - 1);
       code_.line("reg due;");
       code_.line("always @(posedge clk) if (advance) address <= {};", address);
       code_.line("always @(posedge clk) if (!run) due <= 1'b0; else if (advance) due <= {};", is_due(feed).text);
       code_.line("assign {}{} = due;", feed.due, stage_.here());
-      const Term value = meets_holes(feed) ? with_holes(feed, value_at("address")) : value_at("address");
+      const Term value = meets_holes(feed) ? with_holes(feed, stored) : stored;
       code_.line("assign {}{} = {};", feed.wires, stage_.here(), value.text);
     });
   }
@@ -218,7 +218,7 @@ class StageWriter {
                  stage_.coordinates.low_bits(location.address, memory.address_width()));
       code_.line("assign {}{} = {};", drain.due, stage_.here(), is_due(drain).text);
       code_.line("always @(posedge clk) if (advance && {0}{1}) {2} <= {3}{1};", drain.due, stage_.here(),
-                 word(memory, location.bank, "address"), drain.wires);
+                 word(memory, location.bank), drain.wires);
     });
   }
 

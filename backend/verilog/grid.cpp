@@ -23,8 +23,8 @@ class GridWriter {
       busy_ = stage.names.fresh("unused_busy");
     }
     control_ = plan_control(geometry_, guards_, counting);
-    for (size_t flag = 1; flag <= control_.flags.size(); ++flag)
-      flags_.push_back(stage.names.fresh(fmt::format("flag{}", flag)));
+    for (const Flag& flag : control_.flags)
+      flags_.push_back(stage.names.fresh(name_for_test(stage.coordinates.condition(flag.test).text, "flag")));
   }
 
   void write() {
@@ -157,8 +157,9 @@ class GridWriter {
     const auto connect = [&](std::string_view port, std::string_view value) {
       ports.push_back(fmt::format(".{}({})", port, value));
     };
-    for (const auto& [port, guard] : kind.conditions) connect(port, condition(guard).text);
-    for (const IndexId at : kind.coordinates) connect(stage_.coordinates[at].name, stage_.coordinates[at].name);
+    for (const auto& [port, guard, text] : kind.conditions) connect(port, condition(guard).text);
+    for (const IndexId at : kind.coordinates)
+      connect(stage_.coordinates[at].name, stage_.coordinates.low_bits(Affine::index(at), width_of(Type::I32)));
     for (const VariableId table : kind.copies)
       ports.push_back(fmt::format(".{0}_moves, .{0}_address, .{0}_data", stage_.chip.memories[table].stem));
     for (const SignalId signal : kind.registers) connect(stage_.signals[signal], source_of(signal, kind.pes).text);

@@ -1,11 +1,13 @@
 #include "backend/verilog/names.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/ConvertUTF.h>
 
 #include <algorithm>
 #include <array>
+#include <map>
 
 namespace systole::verilog {
 namespace {
@@ -64,6 +66,17 @@ std::string to_ascii(std::string_view name) {
   std::string result;
   for (const llvm::UTF32 letter : std::span(letters.data(), end)) result += spell(letter);
   return result.empty() || llvm::isDigit(result.front()) ? "_" + result : result;
+}
+
+std::string name_for_test(std::string_view test, std::string_view fallback) {
+  constexpr size_t longest = 24;
+  static const std::map<std::string_view, std::string_view> words{
+      {"==", "is"}, {">=", "from"}, {"<=", "to"}, {"&&", "and"}, {"||", "or"}, {"+", "plus"}, {"-", "minus"}};
+  std::vector<std::string_view> parts;
+  for (const std::string_view part : llvm::split(test, ' '))
+    parts.push_back(words.contains(part) ? words.at(part) : part);
+  const std::string name = fmt::to_string(fmt::join(parts, "_"));
+  return name.size() <= longest && name == to_ascii(name) ? name : std::string(fallback);
 }
 
 std::string Names::fresh(std::string_view wanted) {

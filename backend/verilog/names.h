@@ -11,6 +11,9 @@ namespace systole::verilog {
 /// The name in letters, digits and `_`: `α` gives `alpha`, `é` gives `u00e9`, and `2d-fir` gives `_2d_fir`.
 std::string to_ascii(std::string_view name);
 
+/// A name that says what a short test is, as `k_is_1` does for `k == 1`; else the fallback.
+std::string name_for_test(std::string_view test, std::string_view fallback);
+
 /// The identifiers taken in one scope. It starts with the keywords and the words that the printers use themselves;
 /// an inner scope starts as a copy of the outer one.
 class Names {

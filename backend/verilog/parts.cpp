@@ -119,10 +119,10 @@ void Odometer::declare(Code& code) const {
   code.line("wire unused = &{{1'b0, {}}};", fmt::join(names, ", "));
 }
 
-void Odometer::instantiate(Code& code, const Term& time, std::string_view run, std::string_view advance) const {
+void Odometer::instantiate(Code& code, const Term& time, std::string_view controls) const {
   std::string outputs;
   for (const Coordinate& counter : counters) outputs += ", ." + counter.name;
-  code.line("{} #(.TIME({})) odometer (.clk, .run({}), .advance({}){});", module, time.text, run, advance, outputs);
+  code.line("{} #(.TIME({})) odometer (.clk, {}{});", module, time.text, controls, outputs);
 }
 
 Parts::Parts(std::string top) : top_(std::move(top)) {

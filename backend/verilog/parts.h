@@ -15,8 +15,7 @@ struct Odometer {
   /// Declares a wire for each counter.
   void declare(Code& code) const;
   /// Drives those wires: they show `time` until `run` holds, and then go on whenever `advance` does.
-  void instantiate(Code& code, const Term& time, std::string_view run = "run",
-                   std::string_view advance = "advance") const;
+  void instantiate(Code& code, const Term& time, std::string_view controls = ".run, .advance") const;
 };
 
 /// Every module's name starts with the top one's, so that several designs can share a project.

@@ -110,13 +110,16 @@ class PeWriter : Leaves {
       return {fmt::format("{}({})", functions_.table(memory.stem + "_entry", *memory.variable.values), address),
               Term::Call};
     kind_.copies.insert(table);
-    return {fmt::format("{}_copy[{}]", memory.stem, address)};
+    return {fmt::format("{}_copy[$unsigned({})]", memory.stem, address)};
   }
 
-  Term condition(const Guard& guard, const std::string& name) {
-    const auto found = std::ranges::find(kind_.conditions, guard, &PeKind::Condition::guard);
+  /// A constant if the guard is one in this kind of PE, else an input.
+  Term condition(const Guard& guard, const std::string& fallback_name) {
+    const Term test = stage_.coordinates.condition(stage_.geometry.simplified(guard, kind_.pes));
+    if (test.text == yes.text || test.text == no.text) return test;
+    const auto found = std::ranges::find(kind_.conditions, test.text, &PeKind::Condition::text);
     if (found != kind_.conditions.end()) return {found->port};
-    kind_.conditions.push_back({names_.fresh(name), guard});
+    kind_.conditions.push_back({names_.fresh(name_for_test(test.text, fallback_name)), guard, test.text});
     return {kind_.conditions.back().port};
   }
 
@@ -130,7 +133,7 @@ class PeWriter : Leaves {
     std::vector<Term> earlier_fail;
     for (const size_t at : live) {
       const Case& option = signal.cases[at];
-      const bool needs_test = !option.guard.is_always() && (at != live.back() || has_lookup(option));
+      const bool needs_test = at != live.back() || has_lookup(option);
       const Term holds = needs_test ? condition(option.guard, fmt::format("{}_case{}", signal.name, at + 1)) : yes;
       evaluating_.push_back(reach_[id][at].intersect(kind_.pes));
       const Term value = to_term(*option.value, *this, functions_, all_of({all_of(earlier_fail), holds}));
@@ -177,10 +180,8 @@ class PeWriter : Leaves {
 
   std::vector<std::string> ports() const {
     std::vector<std::string> ports{"input wire clk", "input wire run", "input wire advance"};
-    for (const auto& [port, guard] : kind_.conditions)
-      ports.push_back(
-          fmt::format("input wire {}  // {}", port,
-                      stage_.coordinates.condition(stage_.geometry.simplified(guard, kind_.pes)).at(Term::Name)));
+    for (const auto& [port, guard, text] : kind_.conditions)
+      ports.push_back(fmt::format("input wire {}  // ({})", port, text));
     for (const IndexId coordinate : kind_.coordinates)
       ports.push_back("input wire " + typed(Type::I32, stage_.coordinates[coordinate].name));
     for (const VariableId table : kind_.copies) {

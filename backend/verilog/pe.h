@@ -11,6 +11,7 @@ struct PeKind {
   struct Condition {
     std::string port;
     Guard guard;
+    std::string text;  ///< The guard as it reads in these PEs.
   };
 
   std::string module;

@@ -55,6 +55,7 @@ Stage::Stage(Chip& chip, size_t number)
   odometer = chip.parts.odometer(role, counters, times_of(geometry));
   list.insert(list.end(), odometer.counters.begin(), odometer.counters.end());
   coordinates = Coordinates(list);
+  for (const Axis& axis : array.axes) offsets.push_back(std::max<int64_t>(0, 1 - axis.first));
   name_lines(*this);
   name_edges(*this);
 }
@@ -70,6 +71,15 @@ bool Stage::is_internal(SignalId signal) const {
          std::ranges::count(array.feeds, signal, &Port::signal) == 0;
 }
 
+std::vector<Affine> Stage::wire_subscripts(std::vector<Affine> position) const {
+  for (size_t axis = 0; axis < position.size(); ++axis) position[axis] = position[axis] + offsets[axis];
+  return position;
+}
+
+std::string Stage::here(const Vector& direction) const {
+  return coordinates.subscripts(wire_subscripts(geometry.position(direction)));
+}
+
 Term Stage::among(const isl::set& pes, const isl::set& context) const {
   return coordinates.condition(guard_of(pes, context));
 }
@@ -77,7 +87,7 @@ Term Stage::among(const isl::set& pes, const isl::set& context) const {
 std::vector<Interval> Stage::ranges(const std::vector<Vector>& directions) const {
   std::vector<Interval> ranges;
   for (size_t axis = 0; axis < geometry.axes(); ++axis) {
-    const Interval box = coordinates[axis].range;
+    const Interval box = Interval::of(array.axes[axis].first + offsets[axis], array.axes[axis].extent);
     Interval range = box;
     for (const Vector& direction : directions)
       range = {std::min(range.first, box.first - direction[axis]), std::max(range.last, box.last - direction[axis])};

@@ -32,6 +32,7 @@ struct Stage {
   std::vector<std::string> signals;
   Odometer odometer;
   Coordinates coordinates;
+  Vector offsets;  ///< From a position to its subscripts.
   std::vector<Line> lines;
   std::vector<Edge> feeds;
   std::vector<Edge> drains;
@@ -41,11 +42,13 @@ struct Stage {
   /// Whether the register's only source is its own PE, so that it needs no port.
   bool is_internal(SignalId signal) const;
 
+  /// A position's subscripts in the arrays of wires. They are never negative, which Yosys doesn't allow.
+  std::vector<Affine> wire_subscripts(std::vector<Affine> position) const;
   /// `[i][j]`, or the subscripts of the PE that sends along a direction.
-  std::string here(const Vector& direction = {}) const { return coordinates.subscripts(geometry.position(direction)); }
+  std::string here(const Vector& direction = {}) const;
   /// The test for a set of PEs, among those of the context.
   Term among(const isl::set& pes, const isl::set& context) const;
-  /// The axes' box, grown to hold the senders along these directions.
+  /// The subscripts of the axes' box, grown to hold the senders along these directions.
   std::vector<Interval> ranges(const std::vector<Vector>& directions = {}) const;
 
   /// Generate loops whose body is made for each PE of a set that isn't empty.

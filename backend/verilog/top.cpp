@@ -123,10 +123,12 @@ class MemoryWriter {
 
   void write_banks() {
     const Layout& banks = memory_.banks;
+    // Yosys would turn words with constant addresses into registers, which several blocks may not write.
+    const bool has_one_writer = memory_.is_input() && !is_chain();
     code_.open("for (genvar lane = 0; lane < {}; lane = lane + 1) begin : {}_bank", banks.lanes, stem_);
-    code_.line("{}reg {} [0:{}];", memory_.is_input() ? "" : "(* nomem2reg *) ", typed(memory_.variable.type, "words"),
+    code_.line("{}reg {} [0:{}];", has_one_writer ? "" : "(* nomem2reg *) ", typed(memory_.variable.type, "words"),
                banks.groups() - 1);
-    if (memory_.is_input() && !is_chain())
+    if (has_one_writer)
       code_.line("always @(posedge clk) if ({0}_moves) words[{0}_address] <= {1};", stem_, memory_.lane_of("_data"));
     code_.close();
     if (!is_chain() || !(memory_.is_input() || memory_.is_output())) return;
@@ -165,7 +167,7 @@ class MemoryWriter {
     if (!counters.empty()) {
       const Odometer odometer = chip_.parts.odometer(stem_ + "_walk", counters, {0, stream.groups()});
       odometer.declare(code_);
-      odometer.instantiate(code_, {"0"}, "!idle", stem_ + "_moves");
+      odometer.instantiate(code_, {"0"}, fmt::format(".run(!idle), .advance({}_moves)", stem_));
       list.insert(list.end(), odometer.counters.begin(), odometer.counters.end());
     }
     const Coordinates coordinates(list);
