@@ -40,8 +40,16 @@ class HardwareTest(ProgramTest):
         self.assertEqual(self.cycles(), cycles)
         self.assertGreaterEqual(self.cycles("+stalls=40", "+problems=3"), cycles)
         self.lint()
-        self.cells()
+        self.check_netlist()
         return text
+
+    def check_netlist(self):
+        """What Yosys makes of the design passes too, but has no wires at which to count cycles."""
+        self.cells("prep -flatten -top top; write_verilog -noattr top.v")
+        bench = (self.folder / "top_tb.v").read_text()
+        self.write("top_tb.v", re.sub(r"task watch;.*?endtask", "task watch; cycles = 0; endtask", bench, flags=re.S))
+        self.build()
+        self.cycles("+stalls=10")
 
 
 class Arrays(HardwareTest):
@@ -126,7 +134,7 @@ class Bench(HardwareTest):
         self.fails(" * 32'(", " + 32'(")
 
     def test_sees_an_ignored_stall(self):
-        self.fails("A_due && !A_valid", "1'b0", "+stalls=50")
+        self.fails("A_due && !A_valid", "1'b0", "+stalls=50", "+problems=5")
 
     def test_sees_a_lost_beat(self):
         self.fails("C_due && C_valid && !C_ready", "1'b0", "+stalls=70", "+problems=5")
