@@ -143,7 +143,7 @@ class StageWriter {
   void write_odometer(const Port& port, int64_t ahead) {
     stage_.odometer.declare(code_);
     const Affine cycle = Affine::number(first_cycle + port.lead + ahead);
-    stage_.odometer.instantiate(code_, stage_.coordinates.number(geometry_.local_time(cycle)));
+    stage_.chip.parts.instantiate(code_, stage_.odometer, stage_.coordinates.number(geometry_.local_time(cycle)));
   }
 
   Term is_due(const Stage::Edge& edge) const {

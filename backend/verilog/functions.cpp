@@ -29,12 +29,17 @@ begin
   for (place = 0; place < {width}; place = place + 1) {f} = {f} + (lhs[place] ? {one} : {zero});
 end)";
 
-constexpr std::string_view galois_product = R"(// In the field with polynomial 0x11D.
-integer place;
+constexpr std::string_view galois_product =
+    R"(// The product of two polynomials, with x^8 to x^14 then taken modulo 0x11D.
+reg [14:0] wide;
 begin
-  {f} = 8'h00;
-  for (place = 7; place >= 0; place = place - 1)
-    {f} = ({f} << 1) ^ ({f}[7] ? 8'h1d : 8'h00) ^ (rhs[place] ? lhs : 8'h00);
+  wide = 15'(lhs);
+  wide = (rhs[0] ? wide : 15'd0) ^ (rhs[1] ? wide << 1 : 15'd0) ^ (rhs[2] ? wide << 2 : 15'd0) ^
+      (rhs[3] ? wide << 3 : 15'd0) ^ (rhs[4] ? wide << 4 : 15'd0) ^ (rhs[5] ? wide << 5 : 15'd0) ^
+      (rhs[6] ? wide << 6 : 15'd0) ^ (rhs[7] ? wide << 7 : 15'd0);
+  {f} = wide[7:0] ^ (wide[8] ? 8'h1d : 8'h00) ^ (wide[9] ? 8'h3a : 8'h00) ^ (wide[10] ? 8'h74 : 8'h00) ^
+      (wide[11] ? 8'he8 : 8'h00) ^ (wide[12] ? 8'hcd : 8'h00) ^ (wide[13] ? 8'h87 : 8'h00) ^
+      (wide[14] ? 8'h13 : 8'h00);
 end)";
 
 constexpr std::string_view power_by_squaring = R"(reg {type}square;

@@ -75,9 +75,9 @@ class GridWriter {
     stage_.odometer.declare(code_);
     const Term has_one = stage_.among(control_.odometers, geometry_.pes());
     const Term time = stage_.coordinates.number(geometry_.local_time(Affine::number(first_cycle)));
-    if (has_one.text == yes.text) return stage_.odometer.instantiate(code_, time);
+    if (has_one.text == yes.text) return stage_.chip.parts.instantiate(code_, stage_.odometer, time);
     code_.open("if ({}) begin : timer", has_one.text);
-    stage_.odometer.instantiate(code_, time);
+    stage_.chip.parts.instantiate(code_, stage_.odometer, time);
     code_.between("end else begin : timer");
     for (size_t at = 0; at < array_.counters.size(); ++at)
       code_.line("assign {} = {};", stage_.odometer.counters[at].name, array_.counters[at].first);

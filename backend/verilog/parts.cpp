@@ -2,6 +2,8 @@
 
 #include <fmt/ranges.h>
 
+#include <utility>
+
 namespace systole::verilog {
 namespace {
 
@@ -119,12 +121,6 @@ void Odometer::declare(Code& code) const {
   code.line("wire unused = &{{1'b0, {}}};", fmt::join(names, ", "));
 }
 
-void Odometer::instantiate(Code& code, const Term& time, std::string_view controls) const {
-  std::string outputs;
-  for (const Coordinate& counter : counters) outputs += ", ." + counter.name;
-  code.line("{} #(.TIME({})) odometer (.clk, {}{});", module, time.text, controls, outputs);
-}
-
 Parts::Parts(std::string top) : top_(std::move(top)) {
   for (const char* role : {"tb", "delay", "flag"}) fresh(role);
 }
@@ -157,23 +153,32 @@ Odometer Parts::odometer(std::string_view role, const std::vector<Counter>& coun
     odometer.counters.push_back({wheel.output, wheel.range});
     ports.push_back("output wire signed [31:0] " + wheel.output);
   }
-  code_.comment("Counts cycles from TIME in mixed radix. Synthesis trims each output to the bits of its register.");
-  code_.list(fmt::format("module {} #(parameter integer TIME = 0)", odometer.module), ports);
-  code_.indent();
+  Code code;
+  code.comment("Counts cycles from TIME in mixed radix. Synthesis trims each output to the bits of its register.");
+  code.list(fmt::format("module {} #(parameter integer TIME = 0)", odometer.module), ports);
+  code.indent();
   for (const Wheel& wheel : wheels) {
-    code_.line("reg {}[{}:0] {};", wheel.range.first < 0 ? "signed " : "", wheel.width() - 1, wheel.name);
-    code_.line("assign {} = 32'({});", wheel.output, wheel.name);
+    code.line("reg {}[{}:0] {};", wheel.range.first < 0 ? "signed " : "", wheel.width() - 1, wheel.name);
+    code.line("assign {} = 32'({});", wheel.output, wheel.name);
   }
-  code_.open("always @(posedge clk)");
-  code_.open("if (!run) begin");
-  for (const Wheel& wheel : wheels) code_.line("{} <= {};", wheel.name, time.low_bits(wheel.initial, wheel.width()));
-  code_.between("end else if (advance) begin");
-  write_counting(code_, wheels);
-  code_.close();
-  code_.outdent();
-  code_.close("endmodule");
-  code_.blank();
+  code.open("always @(posedge clk)");
+  code.open("if (!run) begin");
+  for (const Wheel& wheel : wheels) code.line("{} <= {};", wheel.name, time.low_bits(wheel.initial, wheel.width()));
+  code.between("end else if (advance) begin");
+  write_counting(code, wheels);
+  code.close();
+  code.outdent();
+  code.close("endmodule");
+  code.blank();
+  odometer.text = code.text();
   return odometer;
+}
+
+void Parts::instantiate(Code& code, Odometer& odometer, const Term& time, std::string_view controls) {
+  code_.lines(std::exchange(odometer.text, ""));
+  std::string outputs;
+  for (const Coordinate& counter : odometer.counters) outputs += ", ." + counter.name;
+  code.line("{} #(.TIME({})) odometer (.clk, {}{});", odometer.module, time.text, controls, outputs);
 }
 
 std::string Parts::shared_text() const {

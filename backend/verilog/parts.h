@@ -11,11 +11,10 @@ namespace systole::verilog {
 struct Odometer {
   std::string module;
   std::vector<Coordinate> counters;
+  std::string text;  ///< Of the module, until its first instance adds it to the parts.
 
   /// Declares a wire for each counter.
   void declare(Code& code) const;
-  /// Drives those wires: they show `time` until `run` holds, and then go on whenever `advance` does.
-  void instantiate(Code& code, const Term& time, std::string_view controls = ".run, .advance") const;
 };
 
 /// Every module's name starts with the top one's, so that several designs can share a project.
@@ -36,6 +35,8 @@ class Parts {
                    std::string_view out);
   /// For times within that interval. The counters' names are identifiers already.
   Odometer odometer(std::string_view role, const std::vector<Counter>& counters, Interval times);
+  /// Drives an odometer's wires: they show `time` until `run` holds, and then go on whenever `advance` does.
+  void instantiate(Code& code, Odometer& odometer, const Term& time, std::string_view controls = ".run, .advance");
 
   /// The text of the modules for `delay` and `flag`, if they were used.
   std::string shared_text() const;

@@ -165,9 +165,9 @@ class MemoryWriter {
     }
     std::vector<Coordinate> list{{"lane", {0, stream.lanes - 1}}};
     if (!counters.empty()) {
-      const Odometer odometer = chip_.parts.odometer(stem_ + "_walk", counters, {0, stream.groups()});
+      Odometer odometer = chip_.parts.odometer(stem_ + "_walk", counters, {0, stream.groups()});
       odometer.declare(code_);
-      odometer.instantiate(code_, {"0"}, fmt::format(".run(!idle), .advance({}_moves)", stem_));
+      chip_.parts.instantiate(code_, odometer, {"0"}, fmt::format(".run(!idle), .advance({}_moves)", stem_));
       list.insert(list.end(), odometer.counters.begin(), odometer.counters.end());
     }
     const Coordinates coordinates(list);

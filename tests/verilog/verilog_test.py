@@ -22,7 +22,7 @@ class HardwareTest(ProgramTest):
         return int(re.search(r"^PASS cycles=(\d+)$", self.call("vvp", "bench", *options).stdout, re.M)[1])
 
     def lint(self, name="top"):
-        self.call("verilator", "--lint-only", "--top-module", name, f"{name}.v")
+        self.call("verilator", "--lint-only", f"{name}.v")
 
     def cells(self, script="prep -flatten -top top"):
         """The number of cells of each type, once Yosys has found no latch, loop or undriven wire."""
@@ -219,6 +219,14 @@ class Names(HardwareTest):
         self.assertTrue(re.sub("//.*", "", text).isascii())
         self.assertRegex(text, r"alpha_2_data: .*α\[")
         self.assertTrue((self.folder / "reg.hex").exists() and (self.folder / "sigma.hex").exists())
+
+
+class Verify(ProgramTest):
+    def test_with_each_simulator(self):
+        for tool in ("icarus", "verilator"):
+            printed = self.systole("verify", EXAMPLES / "sort.sys", "--size", 5, "--array", 2, "--only", "verilog",
+                                   "--trials", 1, "--rtl", tool).stdout
+            self.assertRegex(printed, rf"(?i)verilog +agrees.*{tool}")
 
 
 class Refusals(ProgramTest):
