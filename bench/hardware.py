@@ -91,7 +91,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("report", choices=["synthesis", "simulators"])
     parser.add_argument("--only", default="", help="synthesizes only the designs whose name has this text")
-    parser.add_argument("--side", type=int, default=32, help="of the simulated array")
+    parser.add_argument("--side", type=int, default=16, help="of the simulated array")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         if arguments.report == "synthesis":
