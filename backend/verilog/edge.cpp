@@ -150,8 +150,11 @@ class StageWriter {
     return stage_.coordinates.condition(geometry_.simplified(edge.port.guard, edge.pes));
   }
 
-  std::string word(const Memory& memory, const Affine& bank) const {
-    return fmt::format("{}_bank{}.words[address]", memory.stem, stage_.coordinates.subscripts({bank}));
+  /// The word at `address` in the PE's bank, whose number gets a name: Icarus Verilog can't negate a genvar in a path.
+  std::string declare_word(const Memory& memory, const Affine& bank) {
+    if (bank.is_constant()) return fmt::format("{}_bank[{}].words[address]", memory.stem, bank.constant);
+    code_.line("localparam integer BANK = {};", stage_.coordinates.number(bank).text);
+    return memory.stem + "_bank[BANK].words[address]";
   }
 
   /// Whether the feed takes an element of an output that is a constant, and so isn't in memory.
@@ -172,7 +175,6 @@ class StageWriter {
     const Memory& memory = memory_of(feed);
     const Location location = locate(geometry_, feed.port, memory.banks);
     const std::string address = stage_.coordinates.low_bits(location.address, memory.address_width());
-    const Term stored{memory.variable.values ? memory.stem + "_table(address)" : word(memory, location.bank)};
     const bool steady = is_steady(feed, location);
     code_.comment(fmt::format("Feeds {} from memory.", memory.variable.name));
     declare_feed(feed);
@@ -181,6 +183,7 @@ class StageWriter {
       watch(feed);
     }
     stage_.for_each_pe(code_, feed.pes, stage_.names.fresh(memory.stem + "_feeds"), [&] {
+      const Term stored{memory.variable.values ? memory.stem + "_table(address)" : declare_word(memory, location.bank)};
       if (steady) {
         code_.line("wire [{}:0] address = {};", memory.address_width() - 1, address);
         return code_.line("assign {}{} = {};", feed.wires, stage_.here(), stored.text);
@@ -213,12 +216,13 @@ class StageWriter {
     code_.comment(fmt::format("Drains {} to memory.", memory.variable.name));
     declare_due(drain, "drain");
     stage_.for_each_pe(code_, drain.pes, stage_.names.fresh(memory.stem + "_drains"), [&] {
+      const std::string word = declare_word(memory, location.bank);
       write_odometer(drain.port, 0);
       code_.line("wire [{}:0] address = {};", memory.address_width() - 1,
                  stage_.coordinates.low_bits(location.address, memory.address_width()));
       code_.line("assign {}{} = {};", drain.due, stage_.here(), is_due(drain).text);
-      code_.line("always @(posedge clk) if (advance && {0}{1}) {2} <= {3}{1};", drain.due, stage_.here(),
-                 word(memory, location.bank), drain.wires);
+      code_.line("always @(posedge clk) if (advance && {0}{1}) {2} <= {3}{1};", drain.due, stage_.here(), word,
+                 drain.wires);
     });
   }
 
