@@ -3,15 +3,16 @@
 #include <algorithm>
 
 #include "mapping/inspect.h"
+#include "mapping/lattice.h"
 #include "runtime/error.h"
 
 namespace systole::simulator {
 namespace {
 
 /// Whether a PE is there to take what is sent now from that position.
-bool is_awaited(const Array& array, const Link& link, Vector position, int64_t cycle) {
-  std::ranges::transform(position, link.direction, position.begin(), std::plus());
-  return has_pe(array, position) && link.when.holds({}, coordinates_at(array, position, cycle + link.delay));
+bool is_awaited(const Array& array, const Link& link, const Vector& sender, int64_t cycle) {
+  const Vector receiver = sum(sender, link.direction);
+  return has_pe(array, receiver) && link.when.holds({}, coordinates_at(array, receiver, cycle + link.delay));
 }
 
 }  // namespace

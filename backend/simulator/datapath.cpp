@@ -27,6 +27,10 @@ class Datapath final : public lowering::Leaves {
   void emit_signal(SignalId id) {
     const Signal& signal = array_.signals[id];
     const SignalPlanes& planes = plan_.signals[id];
+    // A register that only has to be loaded is best loaded where it is read.
+    const auto sources =
+        std::ranges::count(array_.links, id, &Link::to) + std::ranges::count(array_.feeds, id, &Port::signal);
+    if (planes.slides || (sources == 1 && !planes.keeps_values)) return;
     const auto work_out = [&] {
       Value* value = signal.is_register() ? receive(id) : compute(id);
       if (planes.keeps_values)
@@ -38,6 +42,7 @@ class Datapath final : public lowering::Leaves {
 
   Value* receive(SignalId id) {
     const Type type = array_.signals[id].type;
+    if (plan_.signals[id].slides) return load(emitter_.address(plan_.signals[id].history.values), type);
     Value* value = nullptr;
     for (size_t at = 0; at < array_.links.size(); ++at) {
       if (array_.links[at].to != id) continue;
@@ -99,7 +104,9 @@ class Datapath final : public lowering::Leaves {
 
   Value* param(ParamId id) override { return odometer_.param(id); }
   Value* index(IndexId id) override { return odometer_.index(id); }
-  Value* read(const Expr& read, Value*) override { return values_[read.variable]; }
+  Value* read(const Expr& read, Value*) override {
+    return values_[read.variable] ? values_[read.variable] : receive(read.variable);
+  }
   Value* test(const Expr& test) override { return lanes(emitter_.holds(test.guard)); }
   Value* table(VariableId variable) override { return emitter_.address_of(variable); }
 
@@ -123,6 +130,22 @@ class Datapath final : public lowering::Leaves {
 };
 
 }  // namespace
+
+void emit_rewinds(Emitter& emitter) {
+  llvm::IRBuilder<>& builder = emitter.builder;
+  for (size_t id = 0; id < emitter.plan.signals.size(); ++id) {
+    if (!emitter.plan.signals[id].slides) continue;
+    const Ring& ring = emitter.plan.signals[id].history.values;
+    const auto copy_back = [&]() -> Value* {
+      Value* drifted = builder.CreatePtrAdd(emitter.address(ring, ring.depth), builder.getInt64(-ring.drift));
+      const int64_t bytes = emitter.plan.sites * bytes_of(emitter.array.signals[id].type);
+      builder.CreateMemMove(emitter.address(ring), llvm::Align(1), drifted, llvm::Align(1), bytes);
+      return nullptr;
+    };
+    Value* phase = builder.CreateURem(emitter.cycle(), builder.getInt64(ring.depth * ring.laps));
+    emitter.if_any(builder.CreateICmpULT(phase, builder.getInt64(ring.depth)), copy_back, nullptr);
+  }
+}
 
 void emit_datapath(Emitter& emitter) {
   emitter.for_each_block(emitter.plan.value_lanes, [&] { Datapath(emitter).emit(); });

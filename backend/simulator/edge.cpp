@@ -48,6 +48,33 @@ void list_words(Emitter& emitter, const Port& port, const PortPlanes& planes, Va
   emitter.store_number(planes.count, builder.CreateLoad(builder.getInt64Ty(), count));
 }
 
+/// The processor can't foresee a port that strides across cache lines. Neighbouring PEs mostly share a line, so one
+/// word in each line's worth is fetched, and the last.
+void prefetch_words(Emitter& emitter, const Port& port, const PortPlanes& planes, Type type) {
+  constexpr int64_t cycles_ahead = 24;
+  const int64_t per_line = cache_line / bytes_of(type);
+  if (planes.slope > -per_line && planes.slope < per_line) return;
+  llvm::IRBuilder<>& builder = emitter.builder;
+  Value* later = builder.CreateMul(builder.CreateAdd(emitter.cycle(), builder.getInt64(cycles_ahead)),
+                                   builder.getInt64(planes.slope));
+  Value* last = builder.CreateSub(emitter.load_number(planes.count), builder.getInt64(1));
+  const auto fetch = [&]() -> Value* {
+    emitter.loop(
+        builder.getInt64(0), builder.CreateAdd(last, builder.getInt64(per_line)), per_line, [&](Value* number) {
+          number = builder.CreateBinaryIntrinsic(llvm::Intrinsic::smin, number, last);
+          Value* origin =
+              builder.CreateLoad(builder.getInt64Ty(), field_of_word(emitter, planes, number, offsetof(Word, origin)));
+          Value* address = lowering::element_address(builder, type, emitter.address_of(port.memory),
+                                                     builder.CreateAdd(origin, later));
+          // For reading, into the second-level cache, as data.
+          builder.CreateIntrinsic(llvm::Intrinsic::prefetch, {builder.getPtrTy()},
+                                  {address, builder.getInt32(0), builder.getInt32(2), builder.getInt32(1)});
+        });
+    return nullptr;
+  };
+  emitter.if_any(builder.CreateIsNotNeg(last), fetch, nullptr);
+}
+
 enum class Way { In, Out };
 
 void move_words(Emitter& emitter, const Port& port, const PortPlanes& planes, Value* plane, Way way) {
@@ -55,6 +82,7 @@ void move_words(Emitter& emitter, const Port& port, const PortPlanes& planes, Va
   const Variable& memory = emitter.plan.design.memory.variables[port.memory];
   Value* size = builder.getInt64(emitter.workshop.memory->at(port.memory).size());
   Value* progress = progress_of(emitter, planes);
+  prefetch_words(emitter, port, planes, memory.type);
   emitter.loop(builder.getInt64(0), emitter.load_number(planes.count), 1, [&](Value* number) {
     const auto field = [&](Offset offset) {
       return builder.CreateLoad(builder.getInt64Ty(), field_of_word(emitter, planes, number, offset));

@@ -47,9 +47,13 @@ llvm::BasicBlock* Emitter::new_block() { return llvm::BasicBlock::Create(builder
 Value* Emitter::address(Offset offset) { return builder.CreatePtrAdd(function_->getArg(0), builder.getInt64(offset)); }
 
 Value* Emitter::address(const Ring& ring, int64_t age) {
-  Value* slot =
-      builder.CreateURem(builder.CreateAdd(cycle(), builder.getInt64(ring.depth - age)), builder.getInt64(ring.depth));
-  return builder.CreatePtrAdd(address(ring.offset), builder.CreateMul(slot, builder.getInt64(ring.stride)));
+  const auto number = [&](int64_t value) { return builder.getInt64(value); };
+  Value* time = builder.CreateAdd(cycle(), number(ring.depth * ring.laps - age));
+  Value* slot = builder.CreateURem(time, number(ring.depth));
+  Value* lap = builder.CreateURem(builder.CreateUDiv(time, number(ring.depth)), number(ring.laps));
+  Value* skipped =
+      builder.CreateSub(builder.CreateMul(slot, number(ring.stride)), builder.CreateMul(lap, number(ring.drift)));
+  return builder.CreatePtrAdd(address(ring.offset), skipped);
 }
 
 Value* Emitter::address_of(VariableId variable) {
@@ -86,6 +90,7 @@ Value* Emitter::if_any(Value* mask, llvm::function_ref<Value*()> body, Value* ot
   inside = builder.GetInsertBlock();
   builder.CreateBr(after);
   builder.SetInsertPoint(after);
+  if (!otherwise) return nullptr;
   llvm::PHINode* result = builder.CreatePHI(given->getType(), 2);
   result->addIncoming(given, inside);
   result->addIncoming(otherwise, before);

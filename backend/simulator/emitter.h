@@ -41,7 +41,7 @@ class Emitter {
 
   /// For from, from + step, … below `to`.
   void loop(Value* from, Value* to, int64_t step, llvm::function_ref<void(Value*)> body);
-  /// What the body gives, run only if some bit of the mask is set; or else `otherwise`.
+  /// What the body gives, run only if some bit of the mask is set; or else `otherwise`. Both may be null.
   Value* if_any(Value* mask, llvm::function_ref<Value*()> body, Value* otherwise);
 
   /// For each block of that many sites. Within the body, a mask is an integer with a bit for each of them; past 64 it

@@ -8,20 +8,15 @@
 
 #include "backend/lowering/expression.h"
 #include "frontend/traverse.h"
-#include "runtime/limits.h"
+#include "mapping/lattice.h"
 #include "runtime/memory.h"
 
 namespace systole::simulator {
 namespace {
 
-constexpr int cache_line = 64;
 constexpr int fewest_lanes = 8;  ///< A byte of a mask.
 
 std::vector<Site> sites_in(const Case& choice, Expr::Kind kind) { return sites_of({.value = choice.value}, kind); }
-
-bool moves(const Link& link) {
-  return std::ranges::any_of(link.direction, [](int64_t step) { return step != 0; });
-}
 
 /// The bytes of the widest value that a PE holds or computes.
 int widest_value(const Array& array) {
@@ -89,7 +84,7 @@ class Planner {
   LinkPlanes route(const Link& link) const {
     // What takes as long as the run never arrives.
     LinkPlanes planes{.delay = std::min(link.delay, std::max<int64_t>(array_.figures.cycles(), 1)), .open = link.when};
-    planes.is_carried = options_.carries_links && moves(link);
+    planes.is_carried = options_.carries_links && !is_zero(link.direction);
     if (planes.is_carried) return planes;
     for (size_t at = 0; at < array_.axes.size(); ++at) {
       const Axis& axis = array_.axes[at];
@@ -148,7 +143,7 @@ class Planner {
       include_parts(comparison.condition.guard.value, during_run(comparison.condition.lead), all);
     const auto fits = [&](int bits) { return llvm::isIntN(bits, all.low) && llvm::isIntN(bits, all.high); };
     plan_.counter_type = fits(16) ? Type::I16 : fits(32) ? Type::I32 : Type::I64;
-    plan_.last_skew = range_of(skew_of(array_), box_of(array_)).high;
+    plan_.last_skew = range_of(linear_form(array_.skew), box_of(array_)).high;
   }
 
   /// A few vector registers at a time spread the cost of the loop and of its masks.
@@ -180,6 +175,24 @@ class Planner {
     return {values, new_ring(depth, mask_bytes())};
   }
 
+  /// The signal's only link, if that leads to the same register of a neighbour.
+  const LinkPlanes* chain_of(SignalId signal) const {
+    const auto touches = [&](const Link& link) { return link.from == signal || link.to == signal; };
+    if (std::ranges::count_if(array_.links, touches) != 1) return nullptr;
+    const auto link = std::ranges::find_if(array_.links, touches);
+    const LinkPlanes& planes = plan_.links[link - array_.links.begin()];
+    return link->from == link->to && planes.distance != 0 ? &planes : nullptr;
+  }
+
+  /// It drifts by about its own length between copies.
+  Ring new_shift_register(Type type, const LinkPlanes& link) {
+    constexpr int64_t shortest_way = 256;
+    const int64_t laps = 1 + std::max(plan_.sites, shortest_way) / std::abs(link.distance);
+    const int64_t drift = link.distance * bytes_of(type);
+    Ring ring = new_ring(link.delay, plan_.padded_sites * bytes_of(type) + laps * std::abs(drift));
+    return {ring.offset + laps * std::max<int64_t>(drift, 0), ring.depth, ring.stride, drift, laps};
+  }
+
   void place_control() {
     plan_.report = reserve(sizeof(Report));
     size_t rank = 0;
@@ -200,8 +213,13 @@ class Planner {
       SignalPlanes& planes = plan_.signals.emplace_back();
       planes.keeps_values =
           options_.keeps_all_values || depth > 1 || std::ranges::count(array_.drains, id, &Port::signal) > 0;
-      planes.history = new_history(signal.type, depth, planes.keeps_values);
-      if (std::ranges::count(array_.feeds, id, &Port::signal) > 0) planes.fed = new_plane(signal.type);
+      const LinkPlanes* chain = chain_of(id);
+      planes.slides = chain != nullptr;
+      planes.history = new_history(signal.type, depth, planes.keeps_values && !planes.slides);
+      if (planes.slides)
+        planes.fed = planes.history.values = new_shift_register(signal.type, *chain);
+      else if (std::ranges::count(array_.feeds, id, &Port::signal) > 0)
+        planes.fed.offset = new_plane(signal.type);
       std::generate_n(std::back_inserter(planes.cases), signal.cases.size(), [&] { return new_mask(); });
     }
   }

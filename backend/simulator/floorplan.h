@@ -12,13 +12,18 @@ namespace systole::simulator {
 
 using Offset = int64_t;
 
-/// The planes of the last few cycles.
+constexpr int cache_line = 64;
+
+/// The planes of the last few cycles. One that drifts comes up that many bytes earlier each time round, so what it
+/// holds moves on without being copied; after `laps` rounds it is copied back to where it began.
 struct Ring {
   Offset offset = 0;
   int64_t depth = 1;
   int64_t stride = 0;
+  int64_t drift = 0;
+  int64_t laps = 1;
 
-  Offset at(int64_t cycle) const { return offset + cycle % depth * stride; }
+  Offset at(int64_t cycle) const { return offset + cycle % depth * stride - cycle / depth % laps * drift; }
 };
 
 /// The recent past of a signal: its values, and the mask of the PEs in which it wasn't empty.
@@ -30,7 +35,9 @@ struct History {
 struct SignalPlanes {
   History history;
   bool keeps_values = false;  ///< Otherwise they live only in vector registers.
-  Offset fed = 0;             ///< The plane that feeds write.
+  /// It is a register whose only link leads to itself in the next PE: a shift register, in a ring that drifts.
+  bool slides = false;
+  Ring fed;                   ///< What feeds write.
   std::vector<Offset> cases;  ///< The mask of the PEs in which each case gives a value.
 };
 

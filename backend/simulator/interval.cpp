@@ -2,9 +2,9 @@
 
 #include <llvm/Support/MathExtras.h>
 
+#include <algorithm>
 #include <stdexcept>
-
-#include "mapping/inspect.h"
+#include <utility>
 
 namespace systole::simulator {
 namespace {
@@ -41,27 +41,22 @@ Bounds box_of(const Array& array) {
   return box;
 }
 
-Affine skew_of(const Array& array) {
-  Affine skew;
-  for (size_t axis = 0; axis < array.axes.size(); ++axis) skew = skew + array.skew[axis] * Affine::index(axis);
-  return skew;
-}
-
 Readings readings_of(const Array& array, const Bounds& positions, Interval cycles, int64_t lead) {
   Interval time = plus(plus(cycles, 1, point(lead)), -1, point(array.start));
   for (size_t axis = 0; axis < positions.size(); ++axis) time = plus(time, -array.skew[axis], positions[axis]);
 
-  Readings readings{positions};
-  for (size_t at = 0; at < array.counters.size(); ++at) {
+  Readings readings{Bounds(positions.size() + array.counters.size())};
+  std::ranges::copy(positions, readings.coordinates.begin());
+  bool is_innermost = true;
+  for (size_t at = array.counters.size(); at-- > 0;) {
     const Counter& counter = array.counters[at];
-    const int64_t stride = stride_of(array, at);
-    Interval count = divided(time, stride);
+    Interval count = time;
     if (at > 0) {
-      const Interval passes = divided(count, counter.extent);
-      count = passes.is_point() ? plus(count, -counter.extent, passes) : Interval{0, counter.extent - 1};
-      readings.innermost_wraps |= stride == 1 && counter.extent > 1 && !passes.is_point();
+      time = divided(time, counter.extent);
+      count = time.is_point() ? plus(count, -counter.extent, time) : Interval{0, counter.extent - 1};
+      if (counter.extent > 1 && std::exchange(is_innermost, false)) readings.innermost_wraps = !time.is_point();
     }
-    readings.coordinates.push_back(plus(count, 1, point(counter.first)));
+    readings.coordinates[positions.size() + at] = plus(count, 1, point(counter.first));
   }
   return readings;
 }

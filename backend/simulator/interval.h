@@ -21,8 +21,6 @@ Interval range_of(const Affine& value, const Bounds& bounds);
 
 /// The whole box of an array's axes.
 Bounds box_of(const Array& array);
-/// skew·p, as a function of the position.
-Affine skew_of(const Array& array);
 
 /// What the odometers of some PEs show during some cycles.
 struct Readings {

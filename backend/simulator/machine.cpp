@@ -1,11 +1,12 @@
 #include "backend/simulator/machine.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <bit>
+#include <utility>
 
 #include "frontend/print.h"
+#include "mapping/lattice.h"
 #include "runtime/error.h"
 
 namespace systole::simulator {
@@ -31,10 +32,10 @@ Machine::Machine(const Floorplan& plan, const Target& target, std::vector<Tensor
 
 void Machine::step() {
   const bool guards_may_differ = compare_counters();
+  if (guards_may_differ) count();
   if (guards_may_differ || unchanged_ < settling_) control();
   if (guards_may_differ) run(routines_.list_words);
   if (routines_.move_values) run(routines_.move_values);
-  count();
   ++cycle_;
 }
 
@@ -56,21 +57,26 @@ void Machine::control() {
   unchanged_ = report.changed == 0 ? unchanged_ + 1 : 0;
 }
 
+/// In all the cycles since the last count, the same PEs were busy and the same ports moved words.
 void Machine::count() {
+  const int64_t first = std::exchange(counted_, cycle_);
+  const int64_t cycles = cycle_ - first;
   if (const int64_t busy = state_.at<Report>(plan_.report).busy; busy > 0) {
-    operations_ += busy;
-    last_busy_ = cycle_;
-    if (first_busy_ < 0) first_busy_ = cycle_;
+    operations_ += cycles * busy;
+    last_busy_ = cycle_ - 1;
+    if (first_busy_ < 0) first_busy_ = first;
   }
-  for (size_t feed = 0; feed < reads_.size(); ++feed) reads_[feed] += state_.at<int64_t>(plan_.feeds[feed].count);
+  for (size_t feed = 0; feed < reads_.size(); ++feed)
+    reads_[feed] += cycles * state_.at<int64_t>(plan_.feeds[feed].count);
   for (size_t drain = 0; drain < writes_.size(); ++drain) {
     const int64_t words = state_.at<int64_t>(plan_.drains[drain].count);
-    writes_[drain] += words;
-    if (words > 0) last_drain_ = cycle_;
+    writes_[drain] += cycles * words;
+    if (words > 0) last_drain_ = cycle_ - 1;
   }
 }
 
-void Machine::add_counts(SimulationResult& result) const {
+void Machine::add_counts(SimulationResult& result) {
+  count();
   Figures& figures = result.figures;
   for (int64_t site = 0; site < plan_.sites; ++site) figures.pe_count += state_.bit(plan_.present, site);
   const int64_t load = std::max<int64_t>(first_busy_, 0);
@@ -86,23 +92,23 @@ void Machine::add_counts(SimulationResult& result) const {
 }
 
 void Machine::run(Routine* routine) {
-  if (const int status = routine(state_.data(), cycle_, 0, plan_.sites)) throw error_for(routines_.faults[status - 1]);
+  if (const int status = routine(state_.data(), cycle_, 0, plan_.sites)) fail(routines_.faults[status - 1]);
 }
 
-Error Machine::error_for(const Fault& fault) const {
+void Machine::fail(const Fault& fault) const {
   const auto& report = state_.at<Report>(plan_.report);
   const uint64_t* word = std::ranges::find_if(report.fault_mask, [](uint64_t bits) { return bits != 0; });
   const int64_t lane = 64 * (word - report.fault_mask) + std::countr_zero(*word);
   std::string place =
-      fmt::format("in PE ({}) at cycle {}", fmt::join(plan_.position_of(report.fault_site + lane), ","), cycle_);
+      fmt::format("in PE {} at cycle {}", tuple_text(plan_.position_of(report.fault_site + lane)), cycle_);
   if (plan_.design.arrays.size() > 1) place += fmt::format(" of the stage '{}'", plan_.array.variables.front());
-  if (!fault.table) return Error(fmt::format("{}, {}", place, fault.message));
+  if (!fault.table) throw Error(fmt::format("{}, {}", place, fault.message));
 
   const Variable& table = plan_.design.memory.variables[*fault.table];
   Vector subscripts(table.box.size());
   for (size_t at = 0; at < subscripts.size(); ++at)
     subscripts[at] = state_.value(plan_.fault_subscripts, Type::I64, at * Report::most_lanes + lane).integer;
-  return Error(fmt::format("{}, {} is outside its table", place, element_name(table.name, subscripts)));
+  throw Error(fmt::format("{}, {} is outside its table", place, element_name(table.name, subscripts)));
 }
 
 }  // namespace systole::simulator

@@ -18,14 +18,14 @@ class Machine {
 
   State& state() { return state_; }
   /// Adds what has been counted so far.
-  void add_counts(SimulationResult& result) const;
+  void add_counts(SimulationResult& result);
 
  private:
   bool compare_counters();
   void control();
   void count();
   void run(Routine* routine);
-  Error error_for(const Fault& fault) const;
+  [[noreturn]] void fail(const Fault& fault) const;
 
   const Floorplan& plan_;
   State state_;
@@ -36,6 +36,7 @@ class Machine {
   int64_t settling_ = 0;   ///< After this many cycles in which the links' masks stay the same, so do all masks.
   int64_t unchanged_ = 0;  ///< For how many they have.
 
+  int64_t counted_ = 0;  ///< The cycles that the following take in.
   int64_t operations_ = 0;
   int64_t first_busy_ = -1;
   int64_t last_busy_ = -1;

@@ -5,6 +5,7 @@
 #include "backend/picture/canvas/label.h"
 #include "backend/simulator/formula.h"
 #include "mapping/inspect.h"
+#include "mapping/lattice.h"
 
 namespace systole::simulator {
 namespace {
@@ -75,8 +76,7 @@ void Probe::name_arrivals(Frame& frame) const {
     for (std::optional<Content>& content : frame.pes[pe].signals) {
       if (!content || !content->link) continue;
       const Link& link = array_.links[*content->link];
-      Vector sender = plan_.position_of(sites_[pe]);
-      std::ranges::transform(sender, link.direction, sender.begin(), std::minus());
+      const Vector sender = sum(plan_.position_of(sites_[pe]), link.direction, -1);
       content->name = past_[link.from].at(link.delay - 1).at(plan_.site_of(sender));
     }
   }

@@ -8,6 +8,7 @@ namespace systole::simulator {
 namespace {
 
 void emit_moves(Emitter& emitter) {
+  emit_rewinds(emitter);
   emit_feeds(emitter);
   emit_datapath(emitter);
   emit_drains(emitter);

@@ -1,12 +1,13 @@
 #include "backend/simulator/state.h"
 
+#include "mapping/lattice.h"
 #include "runtime/interrupt.h"
 
 namespace systole::simulator {
 
 State::State(const Floorplan& plan) : bytes_(Type::U8, {plan.bytes}) {
   const Array& array = plan.array;
-  const Affine head_start = -skew_of(array) + plan.last_skew;
+  const Affine head_start = -linear_form(array.skew) + plan.last_skew;
   for (int64_t site = 0; site < plan.sites; ++site) {
     check_interrupt();
     set_bit(plan.in_box, site);

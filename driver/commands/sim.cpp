@@ -57,7 +57,7 @@ class Tracer {
   }
 
   void finish(const Design& design) {
-    const int columns = path_ == "-" ? terminal_columns() : std::numeric_limits<int>::max();
+    const int columns = path_ == "-" && is_terminal(stdout) ? terminal_columns() : std::numeric_limits<int>::max();
     const std::string title = std::filesystem::path(job_.arguments().text("FILE").value_or("The array")).filename();
     if (format_ == TraceFormat::Table) job_.write(path_, timing_table(design, frames_, columns));
     if (format_ == TraceFormat::Html) job_.write(path_, trace_page(design, frames_, title + ", cycle by cycle"));

@@ -55,10 +55,11 @@ class Traces(ProgramTest):
         waves = re.findall(rf"^b(\w+) {re.escape(code)}$", changes, re.M)
         self.assertEqual(waves[-3:], ["11111111", "00000010", "xxxxxxxx"])
 
-    def test_a_wide_table_comes_in_parts(self):
-        lines = self.systole("sim", TEXTBOOK, "--size", 4, "--symbolic").stdout.splitlines()
+    def test_a_wide_table_comes_in_parts_on_a_terminal(self):
+        with Terminal(self.folder, "sim", TEXTBOOK, "--size", "4", "--symbolic") as terminal:
+            lines = terminal.read_until("utilization").splitlines()
         self.assertLessEqual(max(map(len, lines)), 100)
-        self.assertEqual(len(re.findall(r"PE\(", "\n".join(lines))), 16)
+        self.assertEqual(len(re.findall(r"PE \(", "\n".join(lines))), 16)
         self.assertEqual(sum(line.count("·") for line in lines), 64)
 
     def test_names_last_from_tile_to_tile(self):

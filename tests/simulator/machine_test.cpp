@@ -77,6 +77,22 @@ TEST(Machine, CarriesValuesAcrossEveryVectorWordAndRegion) {
   }
 }
 
+TEST(Machine, ShiftRegistersRunBothWaysAtAnyDelay) {
+  for (const auto& [direction, delay] : std::vector<std::array<int64_t, 2>>{{1, 1}, {1, 3}, {-1, 2}}) {
+    SCOPED_TRACE(testing::Message() << "direction " << direction << ", delay " << delay);
+    Design design = adder_line(21, 2000, delay);
+    Array& array = design.arrays[0];
+    array.links[0] = {.from = 0, .to = 0, .direction = {direction}, .delay = delay};
+    if (direction < 0) {
+      std::swap(array.feeds[0].guard, array.drains[0].guard);
+      array.skew = {-delay};
+      array.start = 20 * delay;
+    }
+    const Tensor y = simulate(design, counting(2000)).outputs.at("y");
+    for (int64_t k = 0; k < 2000; ++k) ASSERT_EQ(y.get(k).integer, 3 * k + (direction > 0 ? 20 : 0)) << k;
+  }
+}
+
 TEST(Machine, CountsInTheRunAndNotFromThePrediction) {
   Design design = adder_line(4, 5, 2);
   design.arrays[0].figures = {.pe_count = 99, .load = 7, .steps = 20, .drain = 3, .operations = 1};

@@ -11,6 +11,7 @@
 #include "backend/simulator/trace/player.h"
 #include "backend/simulator/trace/trace.h"
 #include "mapping/inspect.h"
+#include "mapping/lattice.h"
 
 namespace systole {
 namespace {
@@ -57,8 +58,7 @@ std::vector<std::vector<SignalId>> lines_of(const Array& array) {
 std::optional<LinkId> link_of(const Array& array, const Port& port, SignalId Link::* end) {
   for (LinkId id = 0; id < std::ssize(array.links); ++id) {
     const Link& link = array.links[id];
-    const bool moves = std::ranges::any_of(link.direction, [](int64_t step) { return step != 0; });
-    if (moves && link.*end == port.signal) return id;
+    if (!is_zero(link.direction) && link.*end == port.signal) return id;
   }
   return std::nullopt;
 }

@@ -6,6 +6,7 @@
 #include "backend/picture/canvas/label.h"
 #include "backend/simulator/trace/trace.h"
 #include "mapping/inspect.h"
+#include "mapping/lattice.h"
 
 namespace systole {
 namespace {
@@ -41,7 +42,7 @@ std::vector<Row> rows_of(const Design& design, const Frame& frame) {
 class Table {
  public:
   explicit Table(const Array& array) : heading_{"cycle", ""} {
-    for (const Vector& position : list_pes(array)) heading_.push_back(fmt::format("PE({})", fmt::join(position, ",")));
+    for (const Vector& position : list_pes(array)) heading_.push_back("PE " + tuple_text(position));
     widths_.resize(heading_.size());
     measure(heading_);
   }
