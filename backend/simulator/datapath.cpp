@@ -1,9 +1,12 @@
 #include "backend/simulator/datapath.h"
 
 #include "backend/lowering/expression.h"
+#include "frontend/traverse.h"
 
 namespace systole::simulator {
 namespace {
+
+bool is_rare(const Expr& node) { return node.kind == Expr::Kind::Test && node.guard.kind == Guard::Kind::Zero; }
 
 /// One block of sites in one cycle. The lanes of PEs in which a signal is empty hold anything.
 class Datapath final : public lowering::Leaves {
@@ -76,7 +79,21 @@ class Datapath final : public lowering::Leaves {
     return value;
   }
 
+  /// A test for one value of a counter, as at the start of a sum, seldom holds. Blocks without it skip its choice.
   Value* evaluate(const Expr& expr, Value* mask) {
+    Value* rare = nullptr;
+    any_node(expr, [&](const Expr& node) {
+      if (is_rare(node)) rare = rare ? builder_.CreateOr(rare, emitter_.holds(node.guard)) : emitter_.holds(node.guard);
+      return false;
+    });
+    if (!rare || plan_.sites <= lanes_) return lowered(expr, mask);
+    const ExprPtr never = make_constant(Scalar::zero(Type::Bool));
+    const ExprPtr usual =
+        rewrite(std::make_shared<Expr>(expr), [&](const ExprPtr& node) { return is_rare(*node) ? never : node; });
+    return emitter_.either(rare, [&] { return lowered(expr, mask); }, [&] { return lowered(*usual, mask); });
+  }
+
+  Value* lowered(const Expr& expr, Value* mask) {
     const lowering::Arithmetic arithmetic{builder_, emitter_.workshop.target, true};
     return lower(arithmetic, plan_.design.memory, expr, *this, {.lanes = lanes_, .reads_are_safe = true}, lanes(mask));
   }

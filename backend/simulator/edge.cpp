@@ -23,104 +23,147 @@ void for_each_site(Emitter& emitter, Value* mask, llvm::function_ref<void(Value*
   builder.SetInsertPoint(after);
 }
 
-Value* field_of_word(Emitter& emitter, const PortPlanes& planes, Value* number, Offset field) {
-  Value* skipped = emitter.builder.CreateMul(number, emitter.builder.getInt64(sizeof(Word)));
-  return emitter.builder.CreatePtrAdd(emitter.address(planes.words + field), skipped);
-}
-
-Value* progress_of(Emitter& emitter, const PortPlanes& planes) {
-  return emitter.builder.CreateMul(emitter.cycle(), emitter.builder.getInt64(planes.slope));
-}
-
-void list_words(Emitter& emitter, const Port& port, const PortPlanes& planes, Value* count) {
-  llvm::IRBuilder<>& builder = emitter.builder;
-  builder.CreateStore(builder.getInt64(0), count);
-  emitter.for_each_block(64, [&] {
-    for_each_site(emitter, emitter.load_mask(planes.mask), [&](Value* site) {
-      Odometer odometer(emitter, site, 1, port.lead, Type::I64);
-      Value* origin = builder.CreateSub(lower(builder, planes.position, odometer), progress_of(emitter, planes));
-      Value* number = builder.CreateLoad(builder.getInt64Ty(), count);
-      builder.CreateStore(site, field_of_word(emitter, planes, number, offsetof(Word, site)));
-      builder.CreateStore(origin, field_of_word(emitter, planes, number, offsetof(Word, origin)));
-      builder.CreateStore(builder.CreateAdd(number, builder.getInt64(1)), count);
-    });
-  });
-  emitter.store_number(planes.count, builder.CreateLoad(builder.getInt64Ty(), count));
-}
-
-/// The processor can't foresee a port that strides across cache lines. Neighbouring PEs mostly share a line, so one
-/// word in each line's worth is fetched, and the last.
-void prefetch_words(Emitter& emitter, const Port& port, const PortPlanes& planes, Type type) {
-  constexpr int64_t cycles_ahead = 24;
-  const int64_t per_line = cache_line / bytes_of(type);
-  if (planes.slope > -per_line && planes.slope < per_line) return;
-  llvm::IRBuilder<>& builder = emitter.builder;
-  Value* later = builder.CreateMul(builder.CreateAdd(emitter.cycle(), builder.getInt64(cycles_ahead)),
-                                   builder.getInt64(planes.slope));
-  Value* last = builder.CreateSub(emitter.load_number(planes.count), builder.getInt64(1));
-  const auto fetch = [&]() -> Value* {
-    emitter.loop(
-        builder.getInt64(0), builder.CreateAdd(last, builder.getInt64(per_line)), per_line, [&](Value* number) {
-          number = builder.CreateBinaryIntrinsic(llvm::Intrinsic::smin, number, last);
-          Value* origin =
-              builder.CreateLoad(builder.getInt64Ty(), field_of_word(emitter, planes, number, offsetof(Word, origin)));
-          Value* address = lowering::element_address(builder, type, emitter.address_of(port.memory),
-                                                     builder.CreateAdd(origin, later));
-          // For reading, into the second-level cache, as data.
-          builder.CreateIntrinsic(llvm::Intrinsic::prefetch, {builder.getPtrTy()},
-                                  {address, builder.getInt32(0), builder.getInt32(2), builder.getInt32(1)});
-        });
-    return nullptr;
-  };
-  emitter.if_any(builder.CreateIsNotNeg(last), fetch, nullptr);
-}
-
 enum class Way { In, Out };
 
-void move_words(Emitter& emitter, const Port& port, const PortPlanes& planes, Value* plane, Way way) {
-  llvm::IRBuilder<>& builder = emitter.builder;
-  const Variable& memory = emitter.plan.design.memory.variables[port.memory];
-  Value* size = builder.getInt64(emitter.workshop.memory->at(port.memory).size());
-  Value* progress = progress_of(emitter, planes);
-  prefetch_words(emitter, port, planes, memory.type);
-  emitter.loop(builder.getInt64(0), emitter.load_number(planes.count), 1, [&](Value* number) {
-    const auto field = [&](Offset offset) {
-      return builder.CreateLoad(builder.getInt64Ty(), field_of_word(emitter, planes, number, offset));
+class PortEmitter {
+ public:
+  PortEmitter(Emitter& emitter, const Port& port, const PortPlanes& planes)
+      : emitter_(emitter),
+        builder_(emitter.builder),
+        port_(port),
+        planes_(planes),
+        memory_(emitter.plan.design.memory.variables[port.memory]),
+        progress_(builder_.CreateMul(emitter.cycle(), number(planes.slope))) {}
+
+  void list_words() {
+    Value* count = variable(0);
+    Value* lowest = variable(std::numeric_limits<int64_t>::max());
+    Value* highest = variable(std::numeric_limits<int64_t>::min());
+    emitter_.for_each_block(64, [&] {
+      for_each_site(emitter_, emitter_.load_mask(planes_.mask), [&](Value* site) {
+        Odometer odometer(emitter_, site, 1, port_.lead, Type::I64);
+        Value* origin = builder_.CreateSub(lower(builder_, planes_.position, odometer), progress_);
+        Value* word = load(count);
+        builder_.CreateStore(site, field(word, offsetof(Word, site)));
+        builder_.CreateStore(origin, field(word, offsetof(Word, origin)));
+        builder_.CreateStore(builder_.CreateAdd(word, number(1)), count);
+        builder_.CreateStore(builder_.CreateBinaryIntrinsic(llvm::Intrinsic::smin, load(lowest), origin), lowest);
+        builder_.CreateStore(builder_.CreateBinaryIntrinsic(llvm::Intrinsic::smax, load(highest), origin), highest);
+      });
+    });
+    emitter_.store_number(planes_.count, load(count));
+    emitter_.store_number(planes_.origins + offsetof(Interval, low), load(lowest));
+    emitter_.store_number(planes_.origins + offsetof(Interval, high), load(highest));
+  }
+
+  void move_words(const Ring& ring, Way way) {
+    Value* count = emitter_.load_number(planes_.count);
+    const auto move_all = [&]() -> Value* {
+      check_bounds(count, way);
+      Value* plane = emitter_.address(ring);
+      Value* start = element(memory(), progress_);
+      prefetch(count, start);
+      emitter_.loop(number(0), count, 1, [&](Value* word) {
+        Value* from = element(start, origin_of(word));
+        Value* to = element(plane, site_of(word));
+        if (way == Way::Out) std::swap(from, to);
+        builder_.CreateMemCpy(to, llvm::Align(1), from, llvm::Align(1), bytes_of(memory_.type));
+      });
+      return nullptr;
     };
-    Value* site = field(offsetof(Word, site));
-    Value* position = builder.CreateAdd(field(offsetof(Word, origin)), progress);
-    emitter.fail_if(builder.CreateZExt(builder.CreateICmpUGE(position, size), builder.getInt8Ty()), site,
-                    {fmt::format("a {} reaches outside '{}'", way == Way::In ? "feed" : "drain", memory.name)});
-    Value* from = lowering::element_address(builder, memory.type, emitter.address_of(port.memory), position);
-    Value* to = lowering::element_address(builder, memory.type, plane, site);
-    if (way == Way::Out) std::swap(from, to);
-    builder.CreateMemCpy(to, llvm::Align(1), from, llvm::Align(1), bytes_of(memory.type));
-  });
-}
+    emitter_.if_any(count, move_all, nullptr);
+  }
+
+ private:
+  Value* number(int64_t value) { return builder_.getInt64(value); }
+  Value* load(Value* address) { return builder_.CreateLoad(builder_.getInt64Ty(), address); }
+  Value* element(Value* start, Value* at) { return lowering::element_address(builder_, memory_.type, start, at); }
+
+  Value* variable(int64_t initial) {
+    llvm::BasicBlock& entry = builder_.GetInsertBlock()->getParent()->getEntryBlock();
+    Value* address = llvm::IRBuilder<>(&entry, entry.begin()).CreateAlloca(builder_.getInt64Ty());
+    builder_.CreateStore(number(initial), address);
+    return address;
+  }
+
+  Value* field(Value* word, Offset offset) {
+    return builder_.CreatePtrAdd(emitter_.address(planes_.words + offset),
+                                 builder_.CreateMul(word, number(sizeof(Word))));
+  }
+  Value* site_of(Value* word) { return load(field(word, offsetof(Word, site))); }
+  Value* origin_of(Value* word) { return load(field(word, offsetof(Word, origin))); }
+
+  Value* memory() {
+    const auto copy = emitter_.plan.spaced_copies.find(port_.memory);
+    return copy == emitter_.plan.spaced_copies.end() ? emitter_.address_of(port_.memory)
+                                                     : emitter_.address(copy->second.offset);
+  }
+
+  /// Only if the lowest or the highest word is outside are they searched one by one.
+  void check_bounds(Value* count, Way way) {
+    const auto is_outside = [&](Value* origin) {
+      return builder_.CreateICmpUGE(builder_.CreateAdd(origin, progress_), number(planes_.size));
+    };
+    const auto search = [&]() -> Value* {
+      emitter_.loop(number(0), count, 1, [&](Value* word) {
+        Value* mask = builder_.CreateZExt(is_outside(origin_of(word)), builder_.getInt8Ty());
+        emitter_.fail_if(mask, site_of(word),
+                         {fmt::format("a {} reaches outside '{}'", way == Way::In ? "feed" : "drain", memory_.name)});
+      });
+      return nullptr;
+    };
+    Value* low = is_outside(emitter_.load_number(planes_.origins + offsetof(Interval, low)));
+    Value* high = is_outside(emitter_.load_number(planes_.origins + offsetof(Interval, high)));
+    emitter_.if_any(builder_.CreateOr(low, high), search, nullptr);
+  }
+
+  /// The processor can't foresee a port that strides across cache lines. Neighbouring PEs mostly share a line, so one
+  /// word in each line's worth is fetched, and the last.
+  void prefetch(Value* count, Value* start) {
+    constexpr int64_t cycles_ahead = 16;
+    const int64_t per_line = cache_line / bytes_of(memory_.type);
+    if (planes_.slope > -per_line && planes_.slope < per_line) return;
+    Value* later = element(start, builder_.CreateMul(number(cycles_ahead), number(planes_.slope)));
+    Value* last = builder_.CreateSub(count, number(1));
+    emitter_.loop(number(0), builder_.CreateAdd(last, number(per_line)), per_line, [&](Value* word) {
+      Value* address = element(later, origin_of(builder_.CreateBinaryIntrinsic(llvm::Intrinsic::smin, word, last)));
+      // For reading, into the nearest cache, as data.
+      builder_.CreateIntrinsic(llvm::Intrinsic::prefetch, {builder_.getPtrTy()},
+                               {address, builder_.getInt32(0), builder_.getInt32(3), builder_.getInt32(1)});
+    });
+  }
+
+  Emitter& emitter_;
+  llvm::IRBuilder<>& builder_;
+  const Port& port_;
+  const PortPlanes& planes_;
+  const Variable& memory_;
+  Value* progress_;  ///< slope·t
+};
 
 }  // namespace
 
 void emit_word_lists(Emitter& emitter) {
   const Array& array = emitter.array;
-  Value* count = emitter.builder.CreateAlloca(emitter.builder.getInt64Ty());
   for (size_t id = 0; id < array.feeds.size(); ++id)
-    list_words(emitter, array.feeds[id], emitter.plan.feeds[id], count);
+    PortEmitter(emitter, array.feeds[id], emitter.plan.feeds[id]).list_words();
   for (size_t id = 0; id < array.drains.size(); ++id)
-    list_words(emitter, array.drains[id], emitter.plan.drains[id], count);
+    PortEmitter(emitter, array.drains[id], emitter.plan.drains[id]).list_words();
 }
 
 void emit_feeds(Emitter& emitter) {
-  for (size_t id = 0; id < emitter.array.feeds.size(); ++id) {
+  const Floorplan& plan = emitter.plan;
+  for (size_t id = 0; id < plan.feeds.size(); ++id) {
     const Port& feed = emitter.array.feeds[id];
-    move_words(emitter, feed, emitter.plan.feeds[id], emitter.address(emitter.plan.signals[feed.signal].fed), Way::In);
+    PortEmitter(emitter, feed, plan.feeds[id]).move_words(plan.signals[feed.signal].fed, Way::In);
   }
 }
 
 void emit_drains(Emitter& emitter) {
-  for (size_t id = 0; id < emitter.array.drains.size(); ++id) {
+  const Floorplan& plan = emitter.plan;
+  for (size_t id = 0; id < plan.drains.size(); ++id) {
     const Port& drain = emitter.array.drains[id];
-    Value* plane = emitter.address(emitter.plan.signals[drain.signal].history.values);
-    move_words(emitter, drain, emitter.plan.drains[id], plane, Way::Out);
+    PortEmitter(emitter, drain, plan.drains[id]).move_words(plan.signals[drain.signal].history.values, Way::Out);
   }
 }
 

@@ -3,6 +3,8 @@
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
 
+#include <array>
+
 #include "mapping/inspect.h"
 
 namespace systole::simulator {
@@ -80,20 +82,21 @@ void Emitter::loop(Value* from, Value* to, int64_t step, llvm::function_ref<void
   builder.SetInsertPoint(after);
 }
 
-Value* Emitter::if_any(Value* mask, llvm::function_ref<Value*()> body, Value* otherwise) {
-  llvm::BasicBlock* before = builder.GetInsertBlock();
-  llvm::BasicBlock* inside = new_block();
+Value* Emitter::either(Value* mask, llvm::function_ref<Value*()> if_set, llvm::function_ref<Value*()> if_clear) {
+  std::array blocks{new_block(), new_block()};
   llvm::BasicBlock* after = new_block();
-  builder.CreateCondBr(any(mask), inside, after);
-  builder.SetInsertPoint(inside);
-  Value* given = body();
-  inside = builder.GetInsertBlock();
-  builder.CreateBr(after);
+  builder.CreateCondBr(any(mask), blocks[0], blocks[1]);
+  std::array<Value*, 2> values{};
+  for (int side = 0; side < 2; ++side) {
+    builder.SetInsertPoint(blocks[side]);
+    values[side] = side == 0 ? if_set() : if_clear();
+    blocks[side] = builder.GetInsertBlock();
+    builder.CreateBr(after);
+  }
   builder.SetInsertPoint(after);
-  if (!otherwise) return nullptr;
-  llvm::PHINode* result = builder.CreatePHI(given->getType(), 2);
-  result->addIncoming(given, inside);
-  result->addIncoming(otherwise, before);
+  if (!values[0]) return nullptr;
+  llvm::PHINode* result = builder.CreatePHI(values[0]->getType(), 2);
+  for (int side = 0; side < 2; ++side) result->addIncoming(values[side], blocks[side]);
   return result;
 }
 

@@ -41,8 +41,11 @@ class Emitter {
 
   /// For from, from + step, … below `to`.
   void loop(Value* from, Value* to, int64_t step, llvm::function_ref<void(Value*)> body);
-  /// What the body gives, run only if some bit of the mask is set; or else `otherwise`. Both may be null.
-  Value* if_any(Value* mask, llvm::function_ref<Value*()> body, Value* otherwise);
+  /// Runs one body if some bit of the mask is set, and else the other. Both give a value, or both null.
+  Value* either(Value* mask, llvm::function_ref<Value*()> if_set, llvm::function_ref<Value*()> if_clear);
+  Value* if_any(Value* mask, llvm::function_ref<Value*()> body, Value* otherwise) {
+    return either(mask, body, [&] { return otherwise; });
+  }
 
   /// For each block of that many sites. Within the body, a mask is an integer with a bit for each of them; past 64 it
   /// is a vector of words.

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 
 #include "backend/lowering/expression.h"
 #include "frontend/traverse.h"
@@ -14,7 +15,8 @@
 namespace systole::simulator {
 namespace {
 
-constexpr int fewest_lanes = 8;  ///< A byte of a mask.
+constexpr int fewest_lanes = 8;                   ///< A byte of a mask.
+constexpr double most_elements_spaced = 1 << 26;  ///< Beyond that, memory matters more than speed.
 
 std::vector<Site> sites_in(const Case& choice, Expr::Kind kind) { return sites_of({.value = choice.value}, kind); }
 
@@ -234,12 +236,30 @@ class Planner {
     }
   }
 
+  /// The shape in which ports see a variable.
+  Shape place_memory(VariableId id) {
+    const Variable& memory = plan_.design.memory.variables[id];
+    Shape shape = memory.shape(plan_.design.sizes);
+    if (!memory.is_given() || shape.size() < 2) return shape;
+    const int64_t per_line = cache_line / bytes_of(memory.type);
+    const double rows = std::accumulate(shape.begin(), shape.end() - 1, 1.0, std::multiplies());
+    if (shape.back() % (4 * per_line) != 0 || rows * shape.back() > most_elements_spaced) return shape;
+    const int64_t row_bytes = shape.back() * bytes_of(memory.type);
+    if (!plan_.spaced_copies.contains(id))
+      plan_.spaced_copies[id] = {reserve(rows * (row_bytes + cache_line)), static_cast<int64_t>(rows), row_bytes};
+    shape.back() += per_line;
+    return shape;
+  }
+
   PortPlanes place_port(const Port& port) {
     const Variable& memory = plan_.design.memory.variables[port.memory];
-    const Shape shape = memory.shape(plan_.design.sizes);
-    PortPlanes planes{new_mask(), reserve(sizeof(int64_t)), reserve(plan_.sites * sizeof(Word))};
-    for (size_t dimension = 0; dimension < shape.size(); ++dimension)
+    const Shape shape = place_memory(port.memory);
+    PortPlanes planes{new_mask(), reserve(sizeof(int64_t)), reserve(plan_.sites * sizeof(Word)),
+                      reserve(sizeof(Interval))};
+    for (size_t dimension = 0; dimension < shape.size(); ++dimension) {
       planes.position = shape[dimension] * planes.position + port.element[dimension] - memory.box[dimension].first;
+      planes.size = (shape[dimension] * Affine::number(planes.size)).constant;
+    }
     planes.slope = planes.position.coefficient(innermost_counter(array_));
     return planes;
   }

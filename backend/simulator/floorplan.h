@@ -58,11 +58,21 @@ struct Word {
 };
 
 struct PortPlanes {
-  Offset mask = 0;    ///< The PEs at which its guard holds.
-  Offset count = 0;   ///< An int64_t: how many they are.
-  Offset words = 0;   ///< A Word for each of them.
-  Affine position;    ///< Of its element, in row-major memory.
-  int64_t slope = 0;  ///< What one count of the innermost counter adds to the position.
+  Offset mask = 0;     ///< The PEs at which its guard holds.
+  Offset count = 0;    ///< An int64_t: how many they are.
+  Offset words = 0;    ///< A Word for each of them.
+  Offset origins = 0;  ///< An Interval that holds their origins.
+  Affine position;     ///< Of its element, in row-major memory or its SpacedCopy.
+  int64_t size = 1;    ///< Of that memory, in elements.
+  int64_t slope = 0;   ///< What one count of the innermost counter adds to the position.
+};
+
+/// An input with a cache line of padding after each row. The PEs along an edge read a row each, and rows whose length
+/// is a multiple of a large power of two would push each other out of the cache.
+struct SpacedCopy {
+  Offset offset = 0;
+  int64_t rows = 0;
+  int64_t row_bytes = 0;
 };
 
 /// A guard of the counters that a PE will show `lead` cycles later.
@@ -129,6 +139,7 @@ struct Floorplan {
   std::vector<LinkPlanes> links;
   std::vector<PortPlanes> feeds;
   std::vector<PortPlanes> drains;
+  std::map<VariableId, SpacedCopy> spaced_copies;
 
   Offset report = 0;
   Offset fault_subscripts = 0;  ///< Of a lookup that failed: Report::most_lanes int64_t for each dimension.

@@ -79,10 +79,14 @@ Lookahead::Lookahead(const Floorplan& plan, int64_t first, int64_t last)
 
 void Lookahead::look_ahead(int64_t cycle) {
   const int64_t left = plan_.array.figures.cycles() - cycle;
+  // The span grows fast until it is too long, and is then found by bisection.
   int64_t span = 0;
-  for (int64_t longer = shortest_span_; span < left && is_quiet({cycle, cycle + std::min(longer, left) - 1});
-       longer = 4 * std::min(longer, left / 4 + 1))
-    span = std::min(longer, left);
+  int64_t too_long = left + 1;
+  for (int64_t tried = std::min(shortest_span_, left); tried > span;) {
+    (is_quiet({cycle, cycle + tried - 1}) ? span : too_long) = tried;
+    if (too_long - span <= shortest_span_) break;
+    tried = std::min((span + too_long) / 2, 16 * std::min(span, left / 16 + 1));
+  }
   quiet_until_ = cycle + span;
   next_look_ = cycle + std::max(span, shortest_span_);
 }

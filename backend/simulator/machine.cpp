@@ -27,6 +27,7 @@ Machine::Machine(const Floorplan& plan, const Target& target, std::vector<Tensor
     regions_.emplace_back(plan, first, std::min(first + region_sites, plan.sites));
   for (const LinkPlanes& link : plan.links)
     settling_ = std::max(settling_, link.is_carried ? std::numeric_limits<int64_t>::max() : link.source.full.depth);
+  if (memory) state_.copy_inputs(plan, *memory);
   run(routines_.compare_positions);
 }
 

@@ -1,5 +1,7 @@
 #include "backend/simulator/state.h"
 
+#include <algorithm>
+
 #include "mapping/lattice.h"
 #include "runtime/interrupt.h"
 
@@ -22,6 +24,13 @@ State::State(const Floorplan& plan) : bytes_(Type::U8, {plan.bytes}) {
     for (size_t at = 0; at < coordinates.size(); ++at)
       set_value(plan.coordinates[at], site, Scalar::wrapped(plan.counter_type, coordinates[at]));
   }
+}
+
+void State::copy_inputs(const Floorplan& plan, const std::vector<Tensor>& memory) {
+  for (const auto& [variable, copy] : plan.spaced_copies)
+    for (int64_t row = 0; row < copy.rows; ++row)
+      std::copy_n(memory[variable].data() + row * copy.row_bytes, copy.row_bytes,
+                  data() + copy.offset + row * (copy.row_bytes + cache_line));
 }
 
 }  // namespace systole::simulator

@@ -11,6 +11,9 @@ class State {
   /// As before cycle 0: every PE knows its position and its head start, and all links are empty.
   explicit State(const Floorplan& plan);
 
+  /// Fills Floorplan::spaced_copies from a tensor for each variable.
+  void copy_inputs(const Floorplan& plan, const std::vector<Tensor>& memory);
+
   std::byte* data() { return bytes_.data(); }
 
   template <typename T>

@@ -4,6 +4,7 @@ import csv
 import json
 import random
 import re
+import signal
 import subprocess
 import unittest
 
@@ -121,7 +122,7 @@ class LongRuns(ProgramTest):
         with Terminal(self.folder, *words, "--stats", "stats.json") as terminal:
             terminal.read_until(r"\d+% of \d+ cycles, about \d+ s to go")
             terminal.press("\x03")
-            self.assertEqual(terminal.process.wait(timeout=10), 130)
+            self.assertEqual(terminal.process.wait(timeout=10), -signal.SIGINT)
         self.assertEqual(list(self.folder.iterdir()), [])
 
 

@@ -47,7 +47,7 @@ class Page(ProgramTest):
     def test_steps_both_ways_and_shows_a_pes_registers(self):
         self.open(*PRODUCT)
         self.await_status("cycle 0 of 0…4, 1 of 4 PEs busy")
-        self.assertIn("a₂₂ = 4", self.find(".values").text)
+        self.assertIn("a₂₂ = 4", self.find(".tokens").text)
         for _ in range(3):
             self.find("#forward").click()
         self.await_status("cycle 3 ")

@@ -56,10 +56,12 @@ std::vector<std::vector<SignalId>> lines_of(const Array& array) {
 
 /// The link between PEs that a port's words follow, or would if the array went on.
 std::optional<LinkId> link_of(const Array& array, const Port& port, SignalId Link::* end) {
-  for (LinkId id = 0; id < std::ssize(array.links); ++id) {
-    const Link& link = array.links[id];
-    if (!is_zero(link.direction) && link.*end == port.signal) return id;
-  }
+  const auto fits = [&](LinkId id) {
+    return !is_zero(array.links[id].direction) && array.links[id].*end == port.signal;
+  };
+  if (port.link && fits(*port.link)) return port.link;
+  for (LinkId id = 0; id < std::ssize(array.links); ++id)
+    if (fits(id)) return id;
   return std::nullopt;
 }
 
@@ -130,7 +132,8 @@ class StageWriter {
   }
 
   json::Value describe(const Port& port, SignalId Link::* end) const {
-    return json::Object{{"signal", port.signal}, {"link", link_of(array_, port, end)}};
+    const bool is_buffer = design_.memory.variables[port.memory].role == Variable::Role::Local;
+    return json::Object{{"signal", port.signal}, {"isBuffer", is_buffer}, {"link", link_of(array_, port, end)}};
   }
 
   json::Value describe(const Frame& frame) const {

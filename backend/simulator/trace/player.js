@@ -4,6 +4,7 @@
 
 const LINE_HEIGHT = 17;
 const QUEUE_LENGTH = 2;  // The links' lengths for which a value is shown outside the array.
+const TRACK_SPREAD = 1.5;  // A token is thicker than its link, so neighbours need more room.
 const STEP_SPEED = 2.5;  // Cycles a second.
 
 const byId = (id) => document.getElementById(id);
@@ -42,13 +43,14 @@ function tokensOf(stage) {
   const tokens = [];
   stage.frames.forEach((frame, at) => {
     const add = (pe, signal, route, before, after, caption) => {
-      const origin = along(stage.pes[pe].centre, route.track, 1);
+      const origin = along(stage.pes[pe].centre, route.track, stage.isLinear ? 1 : TRACK_SPREAD);
+      if (route.delay > 1) caption = brief(caption);
       tokens.push({ ...route, origin, at, from: at - before, to: at + after, signal, caption });
     };
     frame.pes.forEach((state, pe) => state.signals.forEach((entry, signal) => {
       const content = contentOf(stage, at, pe, signal);
       const link = stage.links[content?.link];
-      if (link && moves(link)) add(pe, signal, link, link.delay, 0, content.caption);
+      if (link && moves(link)) add(pe, signal, link, link.delay, 0, brief(content.caption));
     }));
     for (const { port, pe } of frame.feeds) {
       const { signal } = stage.feeds[port];
@@ -56,15 +58,19 @@ function tokensOf(stage) {
       add(pe, signal, route, (route.hops + 0.3) * route.delay, 0, contentOf(stage, at, pe, signal).caption);
     }
     for (const { port, pe, element } of frame.drains) {
-      const { signal } = stage.drains[port];
+      const { signal, isBuffer } = stage.drains[port];
       const route = routeOf(stage, stage.drains[port], stage.pes[pe], 1);
-      add(pe, signal, route, 0, (route.hops + 0.3) * route.delay, drained(element, contentOf(stage, at, pe, signal)));
+      const { caption, value } = contentOf(stage, at, pe, signal);
+      const stored = value ? `${element} = ${brief(caption)}` : element;
+      // A result leaves in one cycle whatever the link's delay, so that its name has room.
+      add(pe, signal, { ...route, delay: 1 }, 0, route.hops + 0.3, isBuffer ? caption : stored);
     }
   });
   return tokens;
 }
 
-const drained = (element, content) => (content.value ? element + content.caption.match(/ = \S*$/) : element);
+/** Where room is short, a number stands without its name. */
+const brief = (caption) => caption.split(" = ").at(-1);
 const placeOf = (token, cycle) => along(token.origin, token.step, (cycle - token.at) / token.delay);
 
 // ---- The array
@@ -75,8 +81,8 @@ function shape(parent, tag, attributes) {
   return parent.appendChild(element);
 }
 
-function drawCaption(stage, [x, y], signal, caption) {
-  shape(stage.values, "text", { x, y, fill: stage.signals[signal].colour }).textContent = caption;
+function drawCaption(layer, [x, y], colour, caption) {
+  shape(layer, "text", { x, y, fill: colour }).textContent = caption;
 }
 
 const tagWidth = (caption) => 6.4 * caption.length + 10;
@@ -85,8 +91,8 @@ function drawToken(stage, token, cycle) {
   const [x, y] = placeOf(token, cycle);
   const { colour, ground } = stage.signals[token.signal];
   const width = tagWidth(token.caption);
-  shape(stage.values, "rect", { x: x - width / 2, y: y - 10, width, height: 20, rx: 10, fill: ground, stroke: colour });
-  drawCaption(stage, [x, y], token.signal, token.caption);
+  shape(stage.outside, "rect", { x: x - width / 2, y: y - 10, width, height: 20, rx: 10, fill: ground, stroke: colour });
+  drawCaption(stage.outside, [x, y], colour, token.caption);
 }
 
 function drawPe(stage, cycle, pe) {
@@ -97,7 +103,7 @@ function drawPe(stage, cycle, pe) {
     const signal = signals.findLast((candidate) => contentOf(stage, cycle, pe, candidate));
     if (signal === undefined) return;
     const place = along(centre, [0, LINE_HEIGHT], line - (stage.lines.length - 1) / 2);
-    drawCaption(stage, place, signal, contentOf(stage, cycle, pe, signal).caption);
+    drawCaption(stage.inside, place, stage.signals[signal].colour, contentOf(stage, cycle, pe, signal).caption);
   });
   const arrivals = stage.signals.map((_, signal) => contentOf(stage, cycle, pe, signal)?.link);
   stage.links.forEach((_, link) =>
@@ -108,7 +114,11 @@ function drawPe(stage, cycle, pe) {
 function prepare(stage, number) {
   const svg = byId("pictures").children[number];
   const positions = new Set(stage.pes.map((pe) => String(pe.position)));
-  Object.assign(stage, { number, svg, positions, selected: 0, values: shape(svg, "g", { class: "values" }) });
+  Object.assign(stage, { number, svg, positions, selected: 0 });
+  // The tokens pass over the links and under the PEs.
+  stage.inside = shape(svg, "g", { class: "values" });
+  stage.outside = shape(svg, "g", { class: "values tokens" });
+  svg.querySelector(".pe").before(stage.outside);
   stage.tokens = tokensOf(stage);
 
   const { x, y, width, height } = svg.viewBox.baseVal;
@@ -180,7 +190,8 @@ function draw() {
   const { stage, cycle } = cycles[Math.floor(time)];
   const exact = cycle + (time % 1);
   for (const other of stages) other.svg.style.display = other === stage ? "" : "none";
-  stage.values.replaceChildren();
+  stage.inside.replaceChildren();
+  stage.outside.replaceChildren();
   stage.pes.forEach((_, pe) => drawPe(stage, cycle, pe));
   for (const token of stage.tokens) if (token.from < exact && exact < token.to) drawToken(stage, token, exact);
   drawPanel(stage, cycle);
@@ -194,7 +205,8 @@ function draw() {
 
 let lastTick = null;
 
-function tick(now) {
+function tick() {
+  const now = performance.now();
   const stride = ((now - (lastTick ?? now)) / 1000) * (playing ? Number(byId("speed").value) : STEP_SPEED);
   time = goal > time ? Math.min(goal, time + stride) : Math.max(goal, time - stride);
   if (time === goal) playing = false;
@@ -205,7 +217,7 @@ function tick(now) {
 
 function glideTo(cycle) {
   goal = Math.max(0, Math.min(cycles.length - 1, cycle));
-  if (lastTick === null) tick(performance.now());
+  if (lastTick === null) tick();
 }
 
 function jumpTo(cycle) {
