@@ -117,20 +117,21 @@ class PortEmitter {
     emitter_.if_any(builder_.CreateOr(low, high), search, nullptr);
   }
 
-  /// The processor can't foresee a port that strides across cache lines. Neighbouring PEs mostly share a line, so one
-  /// word in each line's worth is fetched, and the last.
+  /// The processor can't foresee so many streams, so one word in each cache line's worth is fetched ahead. If the port
+  /// strides across lines, neighbouring PEs mostly share one; if it creeps along them, the PEs take turns.
   void prefetch(Value* count, Value* start) {
-    constexpr int64_t cycles_ahead = 16;
     const int64_t per_line = cache_line / bytes_of(memory_.type);
-    if (planes_.slope > -per_line && planes_.slope < per_line) return;
+    const bool creeps = planes_.slope > -per_line && planes_.slope < per_line;
+    const int64_t cycles_ahead = creeps ? per_line + 8 : 16;
     Value* later = element(start, builder_.CreateMul(number(cycles_ahead), number(planes_.slope)));
-    Value* last = builder_.CreateSub(count, number(1));
-    emitter_.loop(number(0), builder_.CreateAdd(last, number(per_line)), per_line, [&](Value* word) {
-      Value* address = element(later, origin_of(builder_.CreateBinaryIntrinsic(llvm::Intrinsic::smin, word, last)));
+    const auto fetch = [&](Value* word) {
       // For reading, into the nearest cache, as data.
-      builder_.CreateIntrinsic(llvm::Intrinsic::prefetch, {builder_.getPtrTy()},
-                               {address, builder_.getInt32(0), builder_.getInt32(3), builder_.getInt32(1)});
-    });
+      builder_.CreateIntrinsic(
+          llvm::Intrinsic::prefetch, {builder_.getPtrTy()},
+          {element(later, origin_of(word)), builder_.getInt32(0), builder_.getInt32(3), builder_.getInt32(1)});
+    };
+    emitter_.loop(creeps ? builder_.CreateURem(emitter_.cycle(), number(per_line)) : number(0), count, per_line, fetch);
+    if (!creeps) fetch(builder_.CreateSub(count, number(1)));
   }
 
   Emitter& emitter_;
