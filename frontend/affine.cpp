@@ -17,8 +17,10 @@ int64_t product(int64_t a, int64_t b) {
 }
 
 void add_terms(std::map<int, int64_t>& terms, const std::map<int, int64_t>& more) {
-  for (const auto& [id, coefficient] : more)
-    if ((terms[id] = sum(terms[id], coefficient)) == 0) terms.erase(id);
+  for (const auto& [id, coefficient] : more) {
+    terms[id] = sum(terms[id], coefficient);
+    if (terms[id] == 0) terms.erase(id);
+  }
 }
 
 /// Rebuilds an expression with each param and index replaced.
@@ -116,10 +118,12 @@ Affine operator+(Affine a, const Affine& b) {
     const auto like = std::ranges::find_if(a.quotients, [&](const Affine::Quotient& q) {
       return q.divisor == added.divisor && q.numerator == added.numerator;
     });
-    if (like == a.quotients.end())
+    if (like == a.quotients.end()) {
       a.quotients.push_back(added);
-    else if ((like->coefficient = sum(like->coefficient, added.coefficient)) == 0)
-      a.quotients.erase(like);
+      continue;
+    }
+    like->coefficient = sum(like->coefficient, added.coefficient);
+    if (like->coefficient == 0) a.quotients.erase(like);
   }
   return a;
 }

@@ -1,5 +1,7 @@
 #include "frontend/consts.h"
 
+#include <algorithm>
+
 #include "frontend/builtins.h"
 #include "frontend/parse.h"
 #include "runtime/limits.h"

@@ -4,6 +4,7 @@
 #include <SysParser.h>
 
 #include <algorithm>
+#include <map>
 
 #include "frontend/mistakes.h"
 #include "frontend/syntax_error.h"

@@ -2,6 +2,8 @@
 // elements that are live together and agree in the subscripts before it.
 #include "mapping/buffers.h"
 
+#include <algorithm>
+
 namespace systole::mapping {
 namespace {
 

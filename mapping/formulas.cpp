@@ -1,6 +1,7 @@
 #include "mapping/formulas.h"
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 
 #include "frontend/polyhedra.h"
@@ -65,7 +66,7 @@ Matrix compositions(size_t size, int64_t total) {
 /// Sizes in the same proportions that leave room to grow. Where two tie, there is one set for each of them to be the
 /// larger in.
 std::vector<Sizes> bases_near(const System& system, const Sizes& sizes, int degree) {
-  const int64_t gap = 4 * (degree + 2);
+  const int64_t gap = 4 * (int64_t{degree} + 2);
   std::vector<Sizes> bases;
   for (const int64_t scale : {4 * gap, int64_t{2}, int64_t{1}}) {
     for (const bool ascends : {false, true}) {

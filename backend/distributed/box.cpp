@@ -1,5 +1,6 @@
 #include "backend/distributed/box.h"
 
+#include <algorithm>
 #include <cstring>
 
 namespace systole::distributed {

@@ -1,5 +1,7 @@
 #include "backend/distributed/cut.h"
 
+#include <algorithm>
+
 #include "frontend/polyhedra.h"
 
 namespace systole::distributed {

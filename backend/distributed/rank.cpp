@@ -1,5 +1,8 @@
 #include "backend/distributed/rank.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <climits>
 #include <cstring>
 #include <future>
@@ -153,7 +156,8 @@ Tensors Rank::take_inputs(size_t tile) {
 
 // MPI moves data only while it is called, so the tile runs on another thread.
 std::optional<Tensors> Rank::compute(size_t tile, const Tensors& inputs, int threads) {
-  if (stopped_ || (stopped_ = ranks_.is_alarmed())) return std::nullopt;
+  stopped_ = stopped_ || ranks_.is_alarmed();
+  if (stopped_) return std::nullopt;
   std::atomic<bool> interrupt = false;
   std::future<RunResult> running = std::async(std::launch::async, [&] {
     return program_.run(tiling_.tiles[tile].bounds, inputs, {.threads = threads, .interrupt = &interrupt});

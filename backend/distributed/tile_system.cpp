@@ -1,5 +1,9 @@
 #include "backend/distributed/tile_system.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
+
 #include "backend/native/formula.h"
 #include "backend/native/layout.h"
 #include "frontend/polyhedra.h"

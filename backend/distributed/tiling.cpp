@@ -1,5 +1,9 @@
 #include "backend/distributed/tiling.h"
 
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
 #include "backend/native/simplify.h"
 #include "frontend/polyhedra.h"
 

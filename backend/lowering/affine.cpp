@@ -1,5 +1,7 @@
 #include "backend/lowering/affine.h"
 
+#include <algorithm>
+
 namespace systole::lowering {
 namespace {
 

@@ -1,5 +1,8 @@
 #include "backend/lowering/expression.h"
 
+#include <algorithm>
+#include <array>
+
 #include "frontend/traverse.h"
 
 namespace systole::lowering {

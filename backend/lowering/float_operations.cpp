@@ -3,6 +3,7 @@
 #include <llvm/IR/Module.h>
 #include <llvm/TargetParser/Triple.h>
 
+#include <array>
 #include <map>
 
 namespace systole::lowering {

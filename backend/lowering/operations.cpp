@@ -1,5 +1,8 @@
 #include "backend/lowering/operations.h"
 
+#include <algorithm>
+#include <array>
+
 #include "backend/lowering/exact_operations.h"
 #include "backend/lowering/float_operations.h"
 #include "backend/lowering/galois_field.h"

@@ -29,6 +29,7 @@ systole_library(native
   stationary/boxes.cpp
   stationary/describe.cpp
   stationary/dot_product.cpp
+  stationary/idle_steps.cpp
   stationary/index_space.cpp
   stationary/nest.cpp
   stationary/packing.cpp

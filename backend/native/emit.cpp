@@ -1,4 +1,5 @@
 // A system as one exported C function, with the runtime linked in.
+#include <fmt/format.h>
 #include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Linker/Linker.h>

@@ -1,6 +1,9 @@
 #include "backend/native/generate.h"
 
+#include <fmt/format.h>
 #include <llvm/IR/Module.h>
+
+#include <algorithm>
 
 #include "backend/native/scan.h"
 #include "frontend/polyhedra.h"

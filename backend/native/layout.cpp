@@ -1,5 +1,6 @@
 #include "backend/native/layout.h"
 
+#include <algorithm>
 #include <bit>
 
 #include "frontend/polyhedra.h"

@@ -1,5 +1,8 @@
 #include "backend/native/native.h"
 
+#include <fmt/ranges.h>
+
+#include <algorithm>
 #include <chrono>
 
 #include "backend/native/general/general.h"

@@ -1,5 +1,7 @@
 #include "backend/native/plan.h"
 
+#include <algorithm>
+
 #include "backend/native/simplify.h"
 #include "frontend/equation_graph.h"
 

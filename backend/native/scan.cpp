@@ -1,8 +1,10 @@
 #include "backend/native/scan.h"
 
+#include <fmt/format.h>
 #include <isl/ast.h>
 #include <isl/ast_build.h>
 
+#include <algorithm>
 #include <numeric>
 
 #include "frontend/polyhedra.h"

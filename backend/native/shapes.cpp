@@ -1,5 +1,7 @@
 #include "backend/native/shapes.h"
 
+#include <fmt/format.h>
+
 #include <array>
 
 #include "backend/native/general/general.h"

@@ -1,5 +1,10 @@
 #include "backend/native/simplify.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
 #include "backend/native/formula.h"
 #include "frontend/polyhedra.h"
 

@@ -1,6 +1,7 @@
 #include "backend/picture/text_grid.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 

@@ -1,5 +1,7 @@
 #include "backend/simulator/datapath.h"
 
+#include <algorithm>
+
 #include "backend/lowering/expression.h"
 #include "frontend/traverse.h"
 

@@ -1,6 +1,7 @@
 #include "backend/simulator/network_carrier.h"
 
 #include <algorithm>
+#include <set>
 
 #include "mapping/lattice.h"
 

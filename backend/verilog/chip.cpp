@@ -1,5 +1,6 @@
 #include "backend/verilog/chip.h"
 
+#include <algorithm>
 #include <array>
 
 namespace systole::verilog {

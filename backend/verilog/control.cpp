@@ -1,5 +1,7 @@
 #include "backend/verilog/control.h"
 
+#include <algorithm>
+
 #include "mapping/inspect.h"
 
 namespace systole::verilog {
@@ -81,7 +83,7 @@ class Planner {
     const IndexId step = geometry_.axes() + step_;
     const int64_t skew = dot(array_.skew, direction);
     for (int64_t lag = -farthest_lag; lag <= farthest_lag; ++lag) {
-      const Flag::Route route{direction, skew + lag * stride_of(array_, step_)};
+      Flag::Route route{direction, skew + lag * stride_of(array_, step_)};
       if (route.delay < 1 || route.delay > longest_delay) continue;
       const Guard earlier = at_sender(test, direction).substitute({{step, Affine::index(step) - lag}});
       if (earlier == test && (lag == 0 || step_ == 0 || survives_wrapping(test, route))) return route;

@@ -1,5 +1,7 @@
 #include "backend/verilog/edge.h"
 
+#include <algorithm>
+
 #include "backend/verilog/grid.h"
 
 namespace systole::verilog {

@@ -1,5 +1,7 @@
 #include "backend/verilog/geometry.h"
 
+#include <algorithm>
+
 #include "mapping/coordinates.h"
 #include "mapping/inspect.h"
 

@@ -1,5 +1,6 @@
 #include "backend/verilog/grid.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "backend/verilog/control.h"

@@ -2,6 +2,8 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
 #include "backend/verilog/expression.h"
 #include "frontend/traverse.h"
 

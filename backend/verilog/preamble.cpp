@@ -2,6 +2,8 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
 #include "frontend/print.h"
 #include "mapping/inspect.h"
 

@@ -1,9 +1,12 @@
 #include "backend/verilog/rtl_run.h"
 
 #include <fcntl.h>
+#include <fmt/ranges.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Program.h>
+
+#include <algorithm>
 
 #include "backend/verilog/bench.h"
 #include "runtime/data/file.h"

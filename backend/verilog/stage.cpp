@@ -1,5 +1,7 @@
 #include "backend/verilog/stage.h"
 
+#include <algorithm>
+
 namespace systole::verilog {
 namespace {
 

@@ -1,5 +1,6 @@
 #include "backend/verilog/storage.h"
 
+#include <algorithm>
 #include <numeric>
 #include <utility>
 

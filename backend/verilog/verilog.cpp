@@ -1,5 +1,9 @@
 #include "backend/verilog/verilog.h"
 
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
 #include "backend/verilog/bench.h"
 #include "backend/verilog/preamble.h"
 #include "backend/verilog/top.h"

@@ -1,5 +1,6 @@
 // systole check
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,5 +1,6 @@
 // systole compile
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,5 +1,6 @@
 // systole verify
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

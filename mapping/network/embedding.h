@@ -1,6 +1,7 @@
 // An array on a network: a node for each PE, and a route and a timetable for what they send each other.
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "mapping/network/placement.h"

@@ -62,7 +62,7 @@ class Pool {
 
   void start_workers(int64_t count) {
     if (workers_ >= count) return;
-    if (!handles_fork_) handles_fork_ = pthread_atfork(nullptr, nullptr, forget_workers) == 0;
+    if (!handles_fork) handles_fork = pthread_atfork(nullptr, nullptr, forget_workers) == 0;
     // Workers inherit a mask that leaves signals to the program's own threads.
     sigset_t all;
     sigset_t before;
@@ -112,7 +112,7 @@ class Pool {
   /// A forked child has none of its parent's threads.
   static void forget_workers();
 
-  static inline bool handles_fork_ = false;
+  static inline bool handles_fork = false;
   std::atomic<int64_t> seats_ = 0;
   Loop* loop_ = nullptr;
   std::atomic<bool> taken_ = false;

@@ -1,6 +1,7 @@
 // Which arrays the mapper finds, what it counts for them, and what it says when there is none.
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <set>
 
 #include "mapping/inspect.h"

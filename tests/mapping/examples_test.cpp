@@ -1,6 +1,7 @@
 // Every example's arrays, run on the slow machine and compared with the interpreter.
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <filesystem>
 
 #include "tests/mapping/fixture.h"

@@ -1,6 +1,9 @@
 #include "tests/mapping/fixture.h"
 
+#include <fmt/ranges.h>
 #include <gtest/gtest.h>
+
+#include <algorithm>
 
 #include "backend/interpreter/interpreter.h"
 #include "driver/job.h"

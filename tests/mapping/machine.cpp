@@ -2,6 +2,9 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
+#include <functional>
+
 #include "backend/interpreter/arithmetic.h"
 #include "mapping/inspect.h"
 #include "mapping/lattice.h"

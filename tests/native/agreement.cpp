@@ -1,5 +1,6 @@
 #include "tests/native/agreement.h"
 
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include "backend/interpreter/interpreter.h"

@@ -1,3 +1,4 @@
+#include <functional>
 #include <thread>
 
 #include "backend/interpreter/interpreter.h"

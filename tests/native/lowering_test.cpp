@@ -1,4 +1,5 @@
 // Every operation on every type, in full vectors and masked ones.
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include "tests/native/agreement.h"

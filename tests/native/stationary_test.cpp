@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include "tests/native/agreement.h"
@@ -39,7 +40,7 @@ TEST(Stationary, Examples) {
   expect_agreement({"examples/fir.sys", {{1, 5}, {301, 17}}, {"8 vectors of 16 f32 lanes along i"}});
   expect_agreement({.source = "examples/match.sys",
                     .sizes = {{3, 3}, {777, 2}},
-                    .explained = {"64 bool lanes"},
+                    .explained = {"64 bool lanes", "are skipped"},
                     .on_older_processors = true,
                     .spread = Spread::Few});
   expect_agreement({"examples/matvec.sys", {{1, 1}, {27, 31}}, {"8 f64 scalars along i"}});
@@ -103,6 +104,17 @@ TEST(Stationary, PartsThatNoStepChangesAreEvaluatedOnlyIfAStepIsTaken) {
     y[i] = s[i,m])",
                     {{70, 1}, {600, 9}},
                     {"s: stationary"}});
+}
+
+TEST(Stationary, SkipsStepsThatChangeNothing) {
+  for (const char* value : {"all[j](x[i+j-1] > 0 or p[j] == 1)", "any[j](p[j] == 1 and x[i+j-1] == 0)"}) {
+    expect_agreement({.source = fmt::format("param n, m\nindex i in 1..n, j in 1..m\ninput x[1..n+m-1], p[j] : u8\n"
+                                            "output y[i] : bool\ny[i] = {}",
+                                            value),
+                      .sizes = {{1, 1}, {600, 9}},
+                      .explained = {"are skipped"},
+                      .spread = Spread::Few});
+  }
 }
 
 TEST(Stationary, SeveralAccumulators) {

@@ -1,5 +1,7 @@
 #include "tests/native/support.h"
 
+#include <algorithm>
+
 #include "backend/interpreter/interpreter.h"
 #include "driver/job.h"
 #include "driver/random_inputs.h"

@@ -1,5 +1,7 @@
-#include "mapping/network/embedding.h"
+#include <algorithm>
+#include <set>
 
+#include "mapping/network/embedding.h"
 #include "tests/network/networks.h"
 
 namespace systole {

@@ -1,6 +1,8 @@
-#include "mapping/network/figures.h"
+#include <algorithm>
+#include <map>
 
 #include "mapping/network/distances.h"
+#include "mapping/network/figures.h"
 #include "tests/network/networks.h"
 
 namespace systole {
@@ -17,7 +19,7 @@ void expect_figures(const std::string& name, const Row& expected) {
 }
 
 TEST(Figures, FollowTheFormulasAtAnyNodeCount) {
-  for (const int n : {5, 8, 33, 1000}) {
+  for (const int64_t n : {5, 8, 33, 1000}) {
     expect_figures(fmt::format("linear:{}", n), {2, n - 1, n - 1, 1});
     expect_figures(fmt::format("ring:{}", n), {2, n / 2, n, 2});
     expect_figures(fmt::format("star:{}", n), {n - 1, 2, n - 1, n / 2});
@@ -26,7 +28,7 @@ TEST(Figures, FollowTheFormulasAtAnyNodeCount) {
 }
 
 TEST(Figures, FollowTheFormulasOnGrids) {
-  for (const int r : {3, 4, 5, 6, 9, 10, 31}) {
+  for (const int64_t r : {3, 4, 5, 6, 9, 10, 31}) {
     expect_figures(fmt::format("mesh:{0}x{0}", r), {4, 2 * (r - 1), 2 * r * (r - 1), r + r % 2});
     expect_figures(fmt::format("torus:{0}x{0}", r), {4, 2 * (r / 2), 2 * r * r, 2 * (r + r % 2)});
     expect_figures(fmt::format("hex:{0}x{0}", r), {6, 2 * (r - 1), (r - 1) * (3 * r - 1), 2 * r - 1});
@@ -35,8 +37,8 @@ TEST(Figures, FollowTheFormulasOnGrids) {
 }
 
 TEST(Figures, FollowTheFormulasAtPowersOfTwo) {
-  for (const int n : {3, 4, 5, 7, 12}) {
-    const int nodes = 1 << n;
+  for (const int64_t n : {3, 4, 5, 7, 12}) {
+    const int64_t nodes = int64_t{1} << n;
     expect_figures(fmt::format("tree:{}", nodes - 1), {3, 2 * (n - 1), nodes - 2, 1});
     expect_figures(fmt::format("hypercube:{}", nodes), {n, n, n * nodes / 2, nodes / 2});
     expect_figures(fmt::format("pm2i:{}", nodes), {2 * n - 1, (n + 1) / 2, (2 * n - 1) * nodes / 2, nodes});

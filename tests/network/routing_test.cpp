@@ -1,10 +1,11 @@
-#include "mapping/network/routing.h"
-
+#include <algorithm>
 #include <bit>
+#include <map>
 #include <numeric>
 #include <random>
 
 #include "mapping/network/hypercube.h"
+#include "mapping/network/routing.h"
 #include "tests/network/networks.h"
 
 namespace systole {

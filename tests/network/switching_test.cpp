@@ -1,5 +1,6 @@
-#include "mapping/network/switching.h"
+#include <map>
 
+#include "mapping/network/switching.h"
 #include "tests/network/networks.h"
 
 namespace systole {

@@ -10,8 +10,7 @@ using Cases = std::vector<std::pair<std::string, std::string>>;
 TEST_F(Table, ReadsOneMatrixHoweverItWasSaved) {
   for (const char* content : {
            "1.5,-2\n-2,4000\n",
-           "\xEF\xBB\xBF"
-           "1.5,-2\r\n-2,4E+03\r\n,\r\n",
+           "\uFEFF1.5,-2\r\n-2,4E+03\r\n,\r\n",
            "1.5,-2\r-2,4000",
            " 1.5 , -2\n  \n-2, \"4000\"",
            "1.5,\t-2\n-2,\t+4000.0\n",

@@ -1,4 +1,5 @@
 // The examples' derived arrays against the interpreter, and against what the mapper predicts.
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include "backend/interpreter/interpreter.h"

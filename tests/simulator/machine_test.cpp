@@ -1,6 +1,8 @@
 // Arrays written by hand, sound and broken, against the machine that mapping/array.h defines.
 #include <gtest/gtest.h>
 
+#include <array>
+
 #include "backend/lowering/target.h"
 #include "backend/simulator/simulator.h"
 #include "runtime/error.h"

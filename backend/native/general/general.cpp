@@ -1,5 +1,9 @@
 #include "backend/native/general/general.h"
 
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
 #include "backend/jit/jit.h"
 #include "backend/native/general/order.h"
 #include "backend/native/scan.h"

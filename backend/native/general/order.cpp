@@ -1,8 +1,11 @@
 #include "backend/native/general/order.h"
 
+#include <fmt/format.h>
 #include <isl/schedule.h>
 #include <isl/schedule_node.h>
 #include <llvm/ADT/ScopeExit.h>
+
+#include <algorithm>
 
 #include "backend/native/formula.h"
 #include "frontend/polyhedra.h"

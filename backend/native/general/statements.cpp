@@ -1,5 +1,7 @@
 #include "backend/native/general/statements.h"
 
+#include <set>
+
 #include "frontend/polyhedra.h"
 
 namespace systole::native {

@@ -1,5 +1,7 @@
 #include "backend/native/stationary/describe.h"
 
+#include <fmt/ranges.h>
+
 #include "frontend/traverse.h"
 
 namespace systole::native::stationary {
@@ -53,6 +55,7 @@ std::string list_names(const std::map<IndexId, std::string>& names, const std::v
 std::vector<std::string> describe(const System& system, const Tiling& tiling) {
   std::vector<std::string> lines = {describe_tile(tiling)};
   if (tiling.nest.flow) lines.emplace_back("other values pass from row to row of the tile in registers");
+  if (tiling.step_condition) lines.emplace_back("steps that can change no lane are skipped");
   if (tiling.dot_product) {
     lines.push_back(fmt::format("dot-product instructions take {} steps at once", tiling.dot_product->steps));
   }

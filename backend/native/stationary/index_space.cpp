@@ -1,5 +1,7 @@
 #include "backend/native/stationary/index_space.h"
 
+#include <algorithm>
+
 #include "frontend/polyhedra.h"
 
 namespace systole::native::stationary {

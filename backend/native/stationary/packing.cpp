@@ -1,5 +1,7 @@
 #include "backend/native/stationary/packing.h"
 
+#include <algorithm>
+
 #include "frontend/traverse.h"
 
 namespace systole::native::stationary {

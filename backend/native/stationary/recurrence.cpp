@@ -1,5 +1,8 @@
 #include "backend/native/stationary/recurrence.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <numeric>
 
 #include "backend/native/stationary/index_space.h"

@@ -164,7 +164,7 @@ class RegisterTile {
 
   void take_inner_steps(const Box& box, Number place, size_t depth) {
     if (depth == nest_.sequential.size()) {
-      take_step(box, place);
+      branch(emitter_, is_step_needed(box, place), [&] { take_step(box, place); });
       return;
     }
     const IndexId index = nest_.sequential[depth];
@@ -191,6 +191,13 @@ class RegisterTile {
                                   : point_of(cell, box, operand.used).evaluate(*operand.value);
       }
     }
+  }
+
+  Value* is_step_needed(const Box& box, Number place) {
+    if (!tiling_.step_condition) return builder_.getTrue();
+    const auto [operand, wanted] = *tiling_.step_condition;
+    Value* value = row_operand(tiling_.operands[operand], cells_.front(), box, place);
+    return wanted ? value : builder_.CreateNot(value);
   }
 
   void take_step(const Box& box, Number place) {

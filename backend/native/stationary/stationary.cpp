@@ -1,5 +1,7 @@
 #include "backend/native/stationary/stationary.h"
 
+#include <algorithm>
+
 #include "backend/native/stationary/blocks.h"
 #include "backend/native/stationary/describe.h"
 

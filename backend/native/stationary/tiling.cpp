@@ -1,5 +1,8 @@
 #include "backend/native/stationary/tiling.h"
 
+#include <algorithm>
+
+#include "backend/native/stationary/idle_steps.h"
 #include "backend/native/stationary/index_space.h"
 #include "frontend/traverse.h"
 
@@ -35,7 +38,7 @@ int64_t operations_in(const Expr& expr) {
   const bool calls = expr.op == Op::Pow || (expr.op >= Op::Exp && expr.op <= Op::Tanh);
   const bool is_slow = expr.op == Op::PowWhole || expr.op == Op::Div || expr.op == Op::Mod || expr.op == Op::Sqrt ||
                        expr.kind == Expr::Kind::Lookup;
-  int64_t operations = calls ? call_operations : (is_slow ? 16 : 1) * registers_of(expr.type);
+  int64_t operations = calls ? call_operations : int64_t{is_slow ? 16 : 1} * registers_of(expr.type);
   for (const ExprPtr& operand : expr.operands) operations += operations_in(*operand);
   return operations;
 }
@@ -75,6 +78,7 @@ class TilingChoice {
     choose_lanes();
     balance_pipelines();
     choose_register_tile();
+    skip_idle_steps(tiling_);
     choose_blocks();
     place_scratch();
     return std::move(tiling_);
@@ -328,7 +332,7 @@ class TilingChoice {
         const int registers =
             rows * vectors * held + vectors * column_loads + row_loads + temporaries + tiling_.adds_on_multipliers;
         if (registers > target_.vector_registers || rows * vectors > most_vectors) continue;
-        if (vectors * tiling_.lanes > column_extent && vectors > 1) continue;
+        if (int64_t{vectors} * tiling_.lanes > column_extent && vectors > 1) continue;
         if (nest_.flow && !llvm::isPowerOf2_32(rows)) continue;
         const double reuse = rows * vectors / (1.0 + rows * row_loads + vectors * column_loads);
         if (reuse > best) std::tie(best, tiling_.rows, tiling_.vectors) = std::tuple(reuse, rows, vectors);

@@ -33,6 +33,8 @@ struct Tiling {
   std::vector<IndexId> batch;  ///< The other parallel indices.
   std::vector<Operand> operands;
   std::optional<DotProduct> dot_product;  ///< With one, operand 0 is the row's factor and operand 1 the column's.
+  /// If set, a step is taken only where that row operand has that value.
+  std::optional<std::pair<int, bool>> step_condition;
 
   // The register tile
   int lanes = 1;

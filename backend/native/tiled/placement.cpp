@@ -1,5 +1,10 @@
 #include "backend/native/tiled/placement.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
 #include "backend/native/stationary/index_space.h"
 #include "frontend/traverse.h"
 

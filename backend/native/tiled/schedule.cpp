@@ -1,5 +1,7 @@
 #include "backend/native/tiled/schedule.h"
 
+#include <algorithm>
+
 #include "backend/native/stationary/index_space.h"
 #include "frontend/polyhedra.h"
 #include "frontend/traverse.h"

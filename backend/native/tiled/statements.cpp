@@ -1,5 +1,7 @@
 #include "backend/native/tiled/statements.h"
 
+#include <algorithm>
+
 #include "backend/native/stationary/index_space.h"
 #include "backend/native/stationary/nest.h"
 #include "frontend/polyhedra.h"

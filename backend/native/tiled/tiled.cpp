@@ -1,5 +1,9 @@
 #include "backend/native/tiled/tiled.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
+
 #include "backend/native/stationary/describe.h"
 #include "backend/native/tiled/walk.h"
 

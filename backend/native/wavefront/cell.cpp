@@ -1,5 +1,6 @@
 #include "backend/native/wavefront/cell.h"
 
+#include <algorithm>
 #include <numeric>
 
 #include "backend/lowering/expression.h"

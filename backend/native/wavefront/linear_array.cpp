@@ -1,5 +1,7 @@
 #include "backend/native/wavefront/linear_array.h"
 
+#include <algorithm>
+
 #include "frontend/traverse.h"
 
 namespace systole::native::wavefront {

@@ -1,5 +1,6 @@
 #include "backend/native/wavefront/steps.h"
 
+#include <algorithm>
 #include <numeric>
 
 #include "frontend/traverse.h"

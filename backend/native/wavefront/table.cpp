@@ -1,5 +1,9 @@
 #include "backend/native/wavefront/table.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
 #include <ranges>
 
 #include "backend/native/formula.h"

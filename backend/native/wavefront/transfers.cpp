@@ -1,5 +1,7 @@
 #include "backend/native/wavefront/transfers.h"
 
+#include <fmt/format.h>
+
 #include "backend/native/scan.h"
 #include "frontend/polyhedra.h"
 

@@ -1,5 +1,7 @@
 #include "backend/native/wavefront/wavefront.h"
 
+#include <fmt/format.h>
+
 #include "backend/native/wavefront/steps.h"
 #include "backend/native/wavefront/transfers.h"
 
