@@ -8,6 +8,15 @@ target_compile_options(systole_options INTERFACE $<$<CXX_COMPILER_ID:Clang>:-Wno
 target_include_directories(systole_options INTERFACE ${PROJECT_SOURCE_DIR})
 target_link_libraries(systole_options INTERFACE fmt::fmt)
 
+set(SYSTOLE_SANITIZE "" CACHE STRING "address (with undefined behaviour and libFuzzer's coverage), or thread")
+if(SYSTOLE_SANITIZE STREQUAL "address")
+  set(sanitizers -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize=vptr -fno-sanitize-recover=all)
+elseif(SYSTOLE_SANITIZE STREQUAL "thread")
+  set(sanitizers -fsanitize=thread)
+endif()
+target_compile_options(systole_options INTERFACE ${sanitizers})
+target_link_options(systole_options INTERFACE ${sanitizers})
+
 # systole_library(NAME SOURCES... [USES libraries...] [LLVM components...] [PRECOMPILE headers...])
 # Declares the library systole_NAME. The standard headers that most files need are always precompiled.
 function(systole_library name)

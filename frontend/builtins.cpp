@@ -39,13 +39,16 @@ Op operator_named(std::string_view spelling) {
 
 bool is_builtin_constant(std::string_view name) { return std::ranges::find(constants, name) != constants.end(); }
 
-bool is_reserved(std::string_view name) { return function_named(name) || reduction_named(name) || is_builtin_constant(name); }
+bool is_reserved(std::string_view name) {
+  return function_named(name) || reduction_named(name) || is_builtin_constant(name);
+}
 
 std::vector<std::string> reserved_names() {
   std::vector<std::string> names(constants.begin(), constants.end());
   for (const Op op : functions) names.emplace_back(spelling_of(op));
   for (const Op op : reductions) names.emplace_back(reduction_spelling_of(op));
-  for (int type = 0; type <= static_cast<int>(Type::Gf256); ++type) names.emplace_back(name_of(static_cast<Type>(type)));
+  for (int type = 0; type <= static_cast<int>(Type::Gf256); ++type)
+    names.emplace_back(name_of(static_cast<Type>(type)));
   return names;
 }
 

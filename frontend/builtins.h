@@ -12,7 +12,7 @@ namespace systole {
 struct Function {
   Op op;  ///< Convert for a cast and Saturate for a saturating one; Pow stands for PowWhole too.
   size_t arguments = 1;
-  bool variadic = false;  ///< It takes more arguments too.
+  bool variadic = false;    ///< It takes more arguments too.
   Type target = Type::I64;  ///< Of a cast.
 };
 

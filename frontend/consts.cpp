@@ -13,12 +13,14 @@ using syntax::Node;
 
 Number value_of(const Scope& scope, const Node& expression) {
   if (expression.kind == Node::Kind::List)
-    throw scope.error(expression, "expected a number, not a list").help("a table names its ranges: const h[0..2] = [1, 2, 1]");
+    throw scope.error(expression, "expected a number, not a list")
+        .help("a table names its ranges: const h[0..2] = [1, 2, 1]");
   syntax::walk(expression, [&](const Node& node) {
     if (node.kind != Node::Kind::Reference || is_call(node) || scope.literal(node)) return;
     const Symbol* symbol = scope.find(node.text);
-    throw scope.error(node, "a const can't depend on '{}', which is {}", node.text,
-                      scope.describe(symbol ? *symbol : scope.resolve(node)))
+    throw scope
+        .error(node, "a const can't depend on '{}', which is {}", node.text,
+               scope.describe(symbol ? *symbol : scope.resolve(node)))
         .help("for a value that is known only at run time, write an equation");
   });
   if (const std::optional<Number> value = scope.constant(expression)) return *value;

@@ -69,14 +69,16 @@ ExprPtr converted(const ExprPtr& value, Type type) {
   if (value->type == type) return value;
   if (type == Type::Bool)
     return make_apply(Op::NotEqual, type, {value, make_constant(Scalar::zero(value->type), value->span)}, value->span);
-  const bool by_way_of_byte = (value->type == Type::Gf256 || type == Type::Gf256) && value->type != Type::U8 && type != Type::U8;
+  const bool by_way_of_byte =
+      (value->type == Type::Gf256 || type == Type::Gf256) && value->type != Type::U8 && type != Type::U8;
   return make_apply(Op::Convert, type, {by_way_of_byte ? converted(value, Type::U8) : value}, value->span);
 }
 
 ExprPtr implicitly_converted(const Scope& scope, const Node& node, const ExprPtr& value, Type type) {
   if (converts(value->type, type)) return converted(value, type);
   const std::string_view text = quoted(scope, node);
-  Error error = scope.error(node, "this is {}, which doesn't convert to {} by itself", name_of(value->type), name_of(type));
+  Error error =
+      scope.error(node, "this is {}, which doesn't convert to {} by itself", name_of(value->type), name_of(type));
   if (type == Type::Bool) throw std::move(error).help(fmt::format("compare it: {} != 0", text));
   if (is_complex(value->type) && !is_complex(type))
     throw std::move(error).help(fmt::format("take re({0}), im({0}) or abs({0})", text));
@@ -86,8 +88,8 @@ ExprPtr implicitly_converted(const Scope& scope, const Node& node, const ExprPtr
 ExprPtr typed_number(const Scope& scope, const Node& node, const Number& number, Type type) {
   if (const std::optional<Scalar> value = number.as(type)) return make_constant(*value, node.span);
   const bool is_named = node.is_bare_name() && scope.find(node.text);
-  Error error = scope.error(node, "{}{} doesn't fit in {}", quoted(scope, node), is_named ? " = " + to_string(number) : "",
-                            name_of(type));
+  Error error = scope.error(node, "{}{} doesn't fit in {}", quoted(scope, node),
+                            is_named ? " = " + to_string(number) : "", name_of(type));
   if (is_integer(type) && std::isinf(number.inexact.real()))
     throw std::move(error).help(fmt::format("the values of {} run from {} to {}", name_of(type),
                                             to_string(Scalar::lowest(type)), to_string(Scalar::highest(type))));
@@ -107,7 +109,8 @@ VariableId typed_table(Scope& scope, const Node& node, Table& table, Type type) 
     variable.values->set(static_cast<int64_t>(at), *value);
   }
   if (!table.typed.empty())
-    while (scope.find(variable.name) || scope.system.find(variable.name)) variable.name += fmt::format("_{}", name_of(type));
+    while (scope.find(variable.name) || scope.system.find(variable.name))
+      variable.name += fmt::format("_{}", name_of(type));
   scope.system.variables.push_back(std::move(variable));
   return table.typed[type] = static_cast<VariableId>(scope.system.variables.size() - 1);
 }
@@ -115,8 +118,11 @@ VariableId typed_table(Scope& scope, const Node& node, Table& table, Type type) 
 void require_operation(const Scope& scope, const Node& node, Op op, Type type) {
   if (makes_sense(op, type)) return;
   Error error = mistake(scope.source(), node.head, "'{}' makes no sense for {}", node.text, name_of(type));
-  if (type == Type::Bool) throw std::move(error).help("join conditions with 'and', 'or' and 'xor', or give the variable a number type");
-  if (is_integer(type)) throw std::move(error).help(fmt::format("compute in a float and cast back: {}({}(f64(...)))", name_of(type), node.text));
+  if (type == Type::Bool)
+    throw std::move(error).help("join conditions with 'and', 'or' and 'xor', or give the variable a number type");
+  if (is_integer(type))
+    throw std::move(error).help(
+        fmt::format("compute in a float and cast back: {}({}(f64(...)))", name_of(type), node.text));
   if (is_complex(type)) throw std::move(error).help("take re, im or abs first");
   throw std::move(error).help("cast to an integer type first");
 }

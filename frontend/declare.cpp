@@ -40,13 +40,15 @@ std::map<IndexId, Affine> read_box(const Scope& scope, const Node& declarator, V
 }
 
 /// A declaration's guard, over the subscripts of one of its names.
-Guard read_element_guard(Scope& scope, const Node& guard, const Node& name, const std::map<IndexId, Affine>& dimensions) {
+Guard read_element_guard(Scope& scope, const Node& guard, const Node& name,
+                         const std::map<IndexId, Affine>& dimensions) {
   scope.bound.clear();
   syntax::walk(guard, [&](const Node& node) {
     const Symbol* symbol = node.is_bare_name() ? scope.find(node.text) : nullptr;
     if (!symbol || symbol->kind != Symbol::Kind::Index) return;
     if (std::ranges::count(name.operands, node.text, &Node::text) != 1)
-      throw scope.error(node, "the guard uses '{}', which must then be exactly one dimension of '{}'", node.text, name.text)
+      throw scope
+          .error(node, "the guard uses '{}', which must then be exactly one dimension of '{}'", node.text, name.text)
           .help("a guard applies to every name in its declaration, so give each its own line");
     scope.bound.push_back(symbol->id);
   });
@@ -67,7 +69,10 @@ void declare_tables(Scope& scope, const Statement& statement) {
   for (const auto& [name, value] : statement.items) {
     if (name.operands.empty()) continue;
     Table& table = scope.tables[scope.find(name.text)->id];
-    table.variable = {.name = name.text, .role = Variable::Role::Table, .rank = static_cast<int>(name.operands.size()), .span = name.span};
+    table.variable = {.name = name.text,
+                      .role = Variable::Role::Table,
+                      .rank = static_cast<int>(name.operands.size()),
+                      .span = name.span};
     read_box(scope, name, table.variable);
     fill_table(scope, table, *value);
   }
@@ -78,7 +83,8 @@ void declare_sizes(Scope& scope, const Statement& statement) {
   if (statement.kind == Statement::Kind::Param && statement.guard)
     system.allowed = std::move(system.allowed) && read_guard(scope, *statement.guard);
   if (statement.kind == Statement::Kind::Index)
-    for (const auto& [name, range] : statement.items) system.indices[scope.find(name.text)->id].range = read_range(scope, *range);
+    for (const auto& [name, range] : statement.items)
+      system.indices[scope.find(name.text)->id].range = read_range(scope, *range);
 }
 
 /// A variable without `var` has the outputs' type. With no output line, the last equation's variable is the output.
@@ -101,8 +107,9 @@ void imply_types(Scope& scope, const syntax::File& file) {
     if (variable.role != Variable::Role::Local || typed.contains(variable.name) || types.empty()) continue;
     variable.type = *types.begin();
     if (types.size() > 1)
-      mistakes.add(mistake(scope.source(), variable.span, "'{}' needs a type, since the outputs' types differ", variable.name)
-                       .help(fmt::format("declare it, such as: var {} : {}", variable.name, name_of(variable.type))));
+      mistakes.add(
+          mistake(scope.source(), variable.span, "'{}' needs a type, since the outputs' types differ", variable.name)
+              .help(fmt::format("declare it, such as: var {} : {}", variable.name, name_of(variable.type))));
   }
   mistakes.raise();
 }
@@ -119,7 +126,8 @@ void declare(Scope& scope, const syntax::File& file) {
     mistakes.attempt([&] {
       using enum Statement::Kind;
       if (statement.kind == Const) declare_tables(scope, statement);
-      if (statement.kind == Input || statement.kind == Output || statement.kind == Var) declare_variables(scope, statement);
+      if (statement.kind == Input || statement.kind == Output || statement.kind == Var)
+        declare_variables(scope, statement);
     });
   mistakes.raise();
   imply_types(scope, file);

@@ -50,7 +50,8 @@ std::vector<std::vector<size_t>> components_of(const std::vector<std::vector<siz
 std::vector<EquationGroup> groups_of(const System& system, const isl::union_map& dependences) {
   std::map<std::pair<size_t, size_t>, isl::map> by_reader_and_writer;
   dependences.foreach_map([&](const isl::map& map) {
-    if (!map.is_empty()) by_reader_and_writer[{tuple_number(map.range_tuple_id()), tuple_number(map.domain_tuple_id())}] = map;
+    if (!map.is_empty())
+      by_reader_and_writer[{tuple_number(map.range_tuple_id()), tuple_number(map.domain_tuple_id())}] = map;
   });
   std::vector<std::vector<size_t>> needs(system.equations.size());
   for (const auto& [pair, map] : by_reader_and_writer) needs[pair.first].push_back(pair.second);
@@ -60,7 +61,8 @@ std::vector<EquationGroup> groups_of(const System& system, const isl::union_map&
     isl::union_map inside = isl::union_map::empty(isl_context());
     for (const size_t reader : equations)
       for (const size_t writer : needs[reader])
-        if (std::ranges::binary_search(equations, writer)) inside = inside.unite(by_reader_and_writer.at({reader, writer}));
+        if (std::ranges::binary_search(equations, writer))
+          inside = inside.unite(by_reader_and_writer.at({reader, writer}));
     groups.push_back({std::move(equations), inside});
   }
   return groups;

@@ -17,7 +17,8 @@ using syntax::Statement;
 VariableId defined_variable(const Scope& scope, const Node& target) {
   const Symbol& symbol = *scope.find(target.text);
   if (symbol.kind != Symbol::Kind::Variable || scope.system.variables[symbol.id].is_given())
-    throw mistake(scope.source(), target.head, "'{}' is {}, so no equation can define it", target.text, scope.describe(symbol))
+    throw mistake(scope.source(), target.head, "'{}' is {}, so no equation can define it", target.text,
+                  scope.describe(symbol))
         .note("it is declared here", scope.source().place_of(symbol.span));
   return scope.resolve(target).id;
 }
@@ -37,7 +38,8 @@ Equation read_equation(Scope& scope, const Statement& statement) {
   const auto& [target, value] = statement.items[0];
   Equation equation{.variable = defined_variable(scope, target), .span = statement.span, .left = target.span};
   scope.bound = equation.indices = indices_in(scope, target);
-  for (const Node& subscript : target.operands) equation.subscripts.push_back(read_affine(scope, subscript, "a subscript on the left"));
+  for (const Node& subscript : target.operands)
+    equation.subscripts.push_back(read_affine(scope, subscript, "a subscript on the left"));
   equation.value = typed_expression(scope, *value, scope.system.variables[equation.variable].type);
   equation.domain = ranges_of(scope.system, equation.indices);
   if (statement.guard) equation.domain = std::move(equation.domain) && read_guard(scope, *statement.guard);
@@ -51,8 +53,10 @@ Error with_underscore_note(const Source& source, const Statement& statement, Err
     if (node.bracket != Node::Bracket::Underscore || node.operands.size() < 3) return;
     const Place name = source.place_of(node.span);
     if (name.line != at.line || at.column < name.column || at.column >= name.column + name.width) return;
-    error = std::move(error).note(fmt::format("each letter after the underscore in '{}' is a subscript, unless the "
-                                              "whole name is declared or followed by '['", source.text_of(node.span)));
+    error =
+        std::move(error).note(fmt::format("each letter after the underscore in '{}' is a subscript, unless the "
+                                          "whole name is declared or followed by '['",
+                                          source.text_of(node.span)));
   });
   return error;
 }
@@ -74,7 +78,8 @@ System read_equations(Scope scope, const syntax::File& file) {
   }
   mistakes.raise();
   if (scope.system.equations.empty())
-    throw mistake(scope.source(), {}, "there are no equations").help("a recurrence is written like: s[i] = s[i-1] + x[i]");
+    throw mistake(scope.source(), {}, "there are no equations")
+        .help("a recurrence is written like: s[i] = s[i-1] + x[i]");
   return std::move(scope.system);
 }
 

@@ -35,7 +35,8 @@ std::optional<std::vector<Range>> box_around(const isl::set& set) {
   return box;
 }
 
-Error needs_declaration(const System& system, const Variable& variable, std::string_view keyword, std::string_view why) {
+Error needs_declaration(const System& system, const Variable& variable, std::string_view keyword,
+                        std::string_view why) {
   return mistake(*system.source, variable.span, "the shape of the {} '{}' {}", keyword, variable.name, why)
       .help(fmt::format("declare it on an '{}' line, such as: {} name[1..n] : f64", keyword, keyword));
 }
@@ -72,7 +73,9 @@ isl::pw_multi_aff ends_of(const System& system, VariableId id, const std::vector
   const isl::set defined = defined_elements(system, id);
   const std::vector<IndexId> indices = first_indices(system.variables[id].rank);
   const isl::map to_kept = to_multi_aff(defined.space(), indices, "", kept).as_map().intersect_domain(defined);
-  return to_kept.reverse().apply_range(to_multi_aff(defined.space(), indices, "", progress).as_map()).lexmax_pw_multi_aff();
+  return to_kept.reverse()
+      .apply_range(to_multi_aff(defined.space(), indices, "", progress).as_map())
+      .lexmax_pw_multi_aff();
 }
 
 /// Adds an output of the same name, and the equations that copy the recurrence's last values to it.
@@ -97,7 +100,8 @@ void add_final_values(System& system, size_t recurrence, const std::vector<int>&
   const isl::set ranges = to_set(space_of(system, "", rank), kept, ranges_of(system, kept) && system.allowed);
   const isl::pw_multi_aff ends = ends_of(system, model.variable, directions).intersect_domain(ranges).coalesce();
   system.variables.push_back({.name = local.name, .type = local.type, .rank = rank, .span = local.span});
-  const isl::map to_output = to_multi_aff(ranges.space(), kept, variable_tuple(copy.variable), copy.subscripts).as_map();
+  const isl::map to_output =
+      to_multi_aff(ranges.space(), kept, variable_tuple(copy.variable), copy.subscripts).as_map();
   if (!make_output(system, copy.variable, ends.domain().apply(to_output)))
     throw needs_declaration(system, local, "output", "doesn't follow from its equations");
 
@@ -120,7 +124,8 @@ System imply_input_boxes(System system) {
     isl::set read = isl::set::empty(space_of(system, variable_tuple(id), input.rank));
     for (size_t equation = 0; equation < system.equations.size(); ++equation) {
       for (const Site& lookup : sites_of(system.equations[equation], Expr::Kind::Lookup))
-        if (lookup.expr->variable == id) throw needs_declaration(system, input, "input", "can't follow from a subscript that isn't affine");
+        if (lookup.expr->variable == id)
+          throw needs_declaration(system, input, "input", "can't follow from a subscript that isn't affine");
       for (const Site& site : reads_of(system.equations[equation]))
         if (site.expr->variable == id) read = read.unite(elements_read(system, equation, site).range());
     }

@@ -22,7 +22,8 @@ class NameCollector {
     note_first_uses();
     for (const Statement& statement : file_)
       if (statement.kind != Statement::Kind::Equation)
-        for (const syntax::Item& item : statement.items) mistakes_.attempt([&] { declare(statement.kind, item.target); });
+        for (const syntax::Item& item : statement.items)
+          mistakes_.attempt([&] { declare(statement.kind, item.target); });
     for (const Statement& statement : file_)
       if (statement.kind == Statement::Kind::Equation) mistakes_.attempt([&] { define(statement.items[0].target); });
     mistakes_.raise();
@@ -76,7 +77,8 @@ class NameCollector {
 
   /// A local has the rank of its first equation.
   void define(const Node& target) {
-    if (target.kind != Node::Kind::Reference) throw scope_.error(target, "the left side of an equation must be a variable");
+    if (target.kind != Node::Kind::Reference)
+      throw scope_.error(target, "the left side of an equation must be a variable");
     if (!scope_.find(target.text)) add_variable(target, Variable::Role::Local, no_rank);
     const auto found = variables_.find(target.text);
     if (found == variables_.end() || found->second.rank != no_rank) return;
@@ -110,7 +112,8 @@ class NameCollector {
       const Node& node = *candidates.at(name);
       add(node, Symbol::Kind::Index);
       const std::string size = "N" + name;
-      if (scope_.symbols.try_emplace(size, Symbol{Symbol::Kind::Param, -1, node.head}).first->second.kind != Symbol::Kind::Param)
+      if (scope_.symbols.try_emplace(size, Symbol{Symbol::Kind::Param, -1, node.head}).first->second.kind !=
+          Symbol::Kind::Param)
         throw scope_.error(node, "the index '{}' isn't declared, and the name of its size, '{}', is taken", name, size)
             .help(fmt::format("declare it: index {} in 1..{}", name, size));
       uint32_t& first = first_use_.try_emplace(size, first_use_.at(name)).first->second;
@@ -159,7 +162,8 @@ class NameCollector {
     if (symbol.kind == Symbol::Kind::Variable && variables_.at(name).rank == no_rank)
       mistakes_.add(mistake(scope_.source(), symbol.span, "no equation defines the variable '{}'", name));
     if (symbol.kind == Symbol::Kind::Param && symbol.id == limits::params)
-      mistakes_.add(mistake(scope_.source(), symbol.span, "there are more params than the limit of {}", limits::params));
+      mistakes_.add(
+          mistake(scope_.source(), symbol.span, "there are more params than the limit of {}", limits::params));
   }
 
   static constexpr int no_rank = -1;

@@ -59,7 +59,8 @@ void split(const Source& source, const std::set<std::string>& whole, Node& node)
     const Span span{static_cast<uint32_t>(node.head.begin + at),
                     static_cast<uint32_t>(node.head.begin + at + character_length(node.text, at))};
     const bool is_digit = std::isdigit(static_cast<unsigned char>(node.text[at])) != 0;
-    subscripts.push_back({is_digit ? Node::Kind::Number : Node::Kind::Reference, std::string(source.text_of(span)), span, span});
+    subscripts.push_back(
+        {is_digit ? Node::Kind::Number : Node::Kind::Reference, std::string(source.text_of(span)), span, span});
   }
   if (!subscripts.empty()) node.bracket = Node::Bracket::Underscore;
   node.operands.insert(node.operands.begin(), subscripts.begin(), subscripts.end());
@@ -79,7 +80,8 @@ syntax::File split_subscripts(const Source& source, syntax::File file) {
         if (node.kind != Node::Kind::Reference) return;
         split(source, whole, node);
         if (node.operands.size() > limits::dimensions && !function_named(node.text))
-          throw mistake(source, node.span, "'{}' has more subscripts than the limit of {}", node.text, limits::dimensions);
+          throw mistake(source, node.span, "'{}' has more subscripts than the limit of {}", node.text,
+                        limits::dimensions);
       });
     });
   mistakes.raise();

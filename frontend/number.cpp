@@ -36,7 +36,7 @@ std::optional<Whole> whole_power(Whole base, Whole exponent) {
 
 std::optional<Whole> fold_whole(Op op, Whole a, Whole b) {
   switch (op) {
-    // clang-format off
+      // clang-format off
     case Op::Add: return in_range(a + b);
     case Op::Sub: return in_range(a - b);
     case Op::Mul: return whole_product(a, b);
@@ -63,7 +63,7 @@ std::optional<Whole> fold_whole(Op op, Whole a, Whole b) {
 template <typename Value>
 std::optional<Complex> fold_field(Op op, Value a, Value b) {
   switch (op) {
-    // clang-format off
+      // clang-format off
     case Op::Add: return a + b;
     case Op::Sub: return a - b;
     case Op::Mul: return a * b;

@@ -38,8 +38,14 @@ class SmallestFault {
 class VariableProof {
  public:
   VariableProof(const System& system, VariableId id)
-      : system_(system), source_(*system.source), id_(id), variable_(system.variables[id]), twice_(system), missing_(system),
-        existing_(variable_.is_given() ? elements_of(system, id) : isl::set::empty(space_of(system, variable_tuple(id), variable_.rank))) {}
+      : system_(system),
+        source_(*system.source),
+        id_(id),
+        variable_(system.variables[id]),
+        twice_(system),
+        missing_(system),
+        existing_(variable_.is_given() ? elements_of(system, id)
+                                       : isl::set::empty(space_of(system, variable_tuple(id), variable_.rank))) {}
 
   void add_definition(size_t equation, const isl::map& writes) {
     if (!writes.is_injective()) {
@@ -50,7 +56,8 @@ class VariableProof {
     const isl::set elements = writes.range();
     if (!elements.is_disjoint(existing_))
       for (const auto& [earlier, its_elements] : definitions_)
-        twice_.consider(elements.intersect(its_elements), [&](const Witness& at) { return defined_twice(earlier, equation, at); });
+        twice_.consider(elements.intersect(its_elements),
+                        [&](const Witness& at) { return defined_twice(earlier, equation, at); });
     definitions_.emplace_back(equation, elements);
     existing_ = existing_.unite(elements).coalesce();
   }
@@ -60,7 +67,8 @@ class VariableProof {
     const isl::map reads = elements_read(system_, equation, site);
     if (reads.range().is_subset(existing_)) return;
     // { [element read -> element being defined] }
-    const isl::set faults = reads.intersect_range(reads.range().subtract(existing_)).reverse().apply_range(writes).wrap();
+    const isl::set faults =
+        reads.intersect_range(reads.range().subtract(existing_)).reverse().apply_range(writes).wrap();
     missing_.consider(faults, [&](const Witness& at) { return bad_read(equation, *site.expr, at); });
   }
 
@@ -75,7 +83,9 @@ class VariableProof {
   }
 
  private:
-  std::string element(const Witness& at) const { return element_name(variable_.name, std::span(at.point).first(variable_.rank)); }
+  std::string element(const Witness& at) const {
+    return element_name(variable_.name, std::span(at.point).first(variable_.rank));
+  }
 
   Error defined_repeatedly(size_t equation, const Witness& at) const {
     return mistake(source_, system_.equations[equation].left, "{}this equation defines {} more than once",
@@ -84,7 +94,8 @@ class VariableProof {
   }
 
   Error defined_twice(size_t earlier, size_t later, const Witness& at) const {
-    return mistake(source_, system_.equations[later].left, "{}{} is defined twice", with_sizes(system_, at.sizes), element(at))
+    return mistake(source_, system_.equations[later].left, "{}{} is defined twice", with_sizes(system_, at.sizes),
+                   element(at))
         .note("this equation defines it too", source_.place_of(system_.equations[earlier].left))
         .help("give the equations guards that exclude each other");
   }
@@ -136,7 +147,8 @@ class VariableProof {
 
 void prove_sizes_exist(const System& system) {
   if (!allowed_sizes(system).is_empty()) return;
-  throw mistake(*system.source, system.params.empty() ? Span{} : system.params[0].span, "no sizes pass the guards of the params")
+  throw mistake(*system.source, system.params.empty() ? Span{} : system.params[0].span,
+                "no sizes pass the guards of the params")
       .note("every param is at least 1");
 }
 
@@ -150,7 +162,8 @@ void prove_definitions(const System& system) {
     proofs[system.equations[equation].variable].add_definition(equation, writes.back());
   }
   for (size_t equation = 0; equation < system.equations.size(); ++equation)
-    for (const Site& read : reads_of(system.equations[equation])) proofs[read.expr->variable].add_read(equation, writes[equation], read);
+    for (const Site& read : reads_of(system.equations[equation]))
+      proofs[read.expr->variable].add_read(equation, writes[equation], read);
   Mistakes mistakes;
   for (VariableProof& proof : proofs) proof.report(mistakes);
   mistakes.raise();

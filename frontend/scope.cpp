@@ -47,14 +47,16 @@ const Symbol* Scope::find(const std::string& name) const {
 
 const Symbol& Scope::resolve(const Node& reference) const {
   const Symbol* symbol = find(reference.text);
-  if (symbol == nullptr) throw is_reserved(reference.text) ? misused_builtin(*this, reference) : unknown(*this, reference);
+  if (symbol == nullptr)
+    throw is_reserved(reference.text) ? misused_builtin(*this, reference) : unknown(*this, reference);
   const size_t rank = symbol->kind == Symbol::Kind::Variable ? system.variables[symbol->id].rank
                       : symbol->kind == Symbol::Kind::Table  ? tables[symbol->id].variable.rank
                                                              : 0;
   if (reference.operands.size() == rank) return *symbol;
   if (reference.bracket == Node::Bracket::Round && rank == 0)
-    throw juxtaposition(source(), reference.span,
-                        fmt::format("{}·{}", reference.text, source().text_of({reference.head.end, reference.span.end})));
+    throw juxtaposition(
+        source(), reference.span,
+        fmt::format("{}·{}", reference.text, source().text_of({reference.head.end, reference.span.end})));
   throw error(reference, "'{}' has {}, but is written here with {}", reference.text, counted(rank),
               reference.operands.empty() ? "none" : fmt::to_string(reference.operands.size()))
       .note(fmt::format("it is {} with {}", describe(*symbol), counted(rank)), source().place_of(symbol->span));

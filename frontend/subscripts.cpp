@@ -57,7 +57,9 @@ class AffineReader {
   }
 
   /// After a failure.
-  Error error(std::string_view what) const { return scope_.error(*culprit_, "{} must be affine, but {}", what, reason_); }
+  Error error(std::string_view what) const {
+    return scope_.error(*culprit_, "{} must be affine, but {}", what, reason_);
+  }
 
  private:
   std::nullopt_t fail(const Node& node, std::string reason) {
@@ -80,7 +82,8 @@ class AffineReader {
     }
     if (const std::optional<Number> number = scope_.constant(node)) {
       if (!number->whole || number->is_truth) return fail(node, "this is not a whole number");
-      return is_small(*number->whole) ? std::optional(Affine::number(static_cast<int64_t>(*number->whole))) : too_large(node);
+      return is_small(*number->whole) ? std::optional(Affine::number(static_cast<int64_t>(*number->whole)))
+                                      : too_large(node);
     }
     if (is_call(node) && node.text == "floor" && node.operands.size() == 1) return affine(node.operands[0]);
     if (node.kind == Node::Kind::Reference && !is_call(node)) return name(node);
@@ -90,7 +93,8 @@ class AffineReader {
   std::optional<Affine> name(const Node& node) {
     const Symbol& symbol = scope_.resolve(node);
     if (symbol.kind == Symbol::Kind::Param) return Affine::param(symbol.id);
-    if (symbol.kind != Symbol::Kind::Index) return fail(node, fmt::format("'{}' is {}", node.text, scope_.describe(symbol)));
+    if (symbol.kind != Symbol::Kind::Index)
+      return fail(node, fmt::format("'{}' is {}", node.text, scope_.describe(symbol)));
     if (std::ranges::find(scope_.bound, symbol.id) != scope_.bound.end()) return Affine::index(symbol.id);
     throw scope_.error(node, "the index '{}' has no value here", node.text)
         .help(fmt::format("put it on the left side too, or bind it with a reduction such as sum[{}](...)", node.text));
@@ -106,7 +110,8 @@ class AffineReader {
       if (!a->is_constant() && !b->is_constant()) return fail(node, "neither factor of this product is a constant");
       return a->is_constant() ? a->constant * *b : b->constant * *a;
     }
-    if (!b->is_constant() || b->constant == 0) return fail(node.operands[1], "this divisor is not a constant other than 0");
+    if (!b->is_constant() || b->constant == 0)
+      return fail(node.operands[1], "this divisor is not a constant other than 0");
     return node.text == "/" ? floor_div(*a, b->constant) : floor_mod(*a, b->constant);
   }
 
@@ -135,13 +140,15 @@ std::optional<Guard> try_guard(const Scope& scope, const Node& node) { return Af
 Affine read_affine(const Scope& scope, const Node& node, std::string_view what) {
   AffineReader reader(scope);
   if (std::optional<Affine> value = reader.affine(node)) return std::move(*value);
-  throw reader.error(what).help("add and subtract indices and params; multiply and divide them by whole constants only");
+  throw reader.error(what).help(
+      "add and subtract indices and params; multiply and divide them by whole constants only");
 }
 
 Guard read_guard(const Scope& scope, const Node& node) {
   AffineReader reader(scope);
   if (std::optional<Guard> guard = reader.guard(node)) return std::move(*guard);
-  throw reader.error("a guard").help("a guard compares indices and params; to choose by data, write 'condition ? a : b'");
+  throw reader.error("a guard").help(
+      "a guard compares indices and params; to choose by data, write 'condition ? a : b'");
 }
 
 Range read_range(const Scope& scope, const Node& range) {
@@ -156,7 +163,8 @@ Range read_range(const Scope& scope, const Node& range) {
 
 Guard ranges_of(const System& system, const std::vector<IndexId>& indices) {
   Guard all;
-  for (const IndexId index : indices) all = std::move(all) && system.indices[index].range.contains(Affine::index(index));
+  for (const IndexId index : indices)
+    all = std::move(all) && system.indices[index].range.contains(Affine::index(index));
   return all;
 }
 

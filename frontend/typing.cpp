@@ -64,24 +64,27 @@ class Typer {
     require_operation(scope_, node, op, type);
     ExprPtr result = in(type, node.operands[0]);
     if (node.operands.size() == 1) return make_apply(op, type, {result}, node.span);
-    for (size_t at = 1; at < node.operands.size(); ++at) result = make_apply(op, type, {result, in(type, node.operands[at])}, node.span);
+    for (size_t at = 1; at < node.operands.size(); ++at)
+      result = make_apply(op, type, {result, in(type, node.operands[at])}, node.span);
     return result;
   }
 
   void warn_if_narrow(const Expr& left, const Node& node) {
     const bool computes = left.kind == Expr::Kind::Apply || left.kind == Expr::Kind::Reduce;
     if (!is_integer(left.type) || bits_of(left.type) >= 32 || !computes || left.op > Op::Mul) return;
-    Diagnostic warning = mistake(scope_.source(), node.head, "the {} before '{}' wraps at {} bits first",
-                                 left.op == Op::Mul ? "product" : "sum", node.text, bits_of(left.type))
-                             .help(fmt::format("a cast computes its operand in 32 bits: {}(... {} ...)", name_of(left.type), node.text))
-                             .diagnostics()[0];
+    Diagnostic warning =
+        mistake(scope_.source(), node.head, "the {} before '{}' wraps at {} bits first",
+                left.op == Op::Mul ? "product" : "sum", node.text, bits_of(left.type))
+            .help(fmt::format("a cast computes its operand in 32 bits: {}(... {} ...)", name_of(left.type), node.text))
+            .diagnostics()[0];
     warning.severity = Diagnostic::Severity::Warning;
     scope_.system.warnings.push_back(std::move(warning));
   }
 
   ExprPtr condition(const Node& node) {
     if (const Type type = own_type(node); type != Type::Bool)
-      throw scope_.error(node, "a condition must be bool, but this is {}", name_of(type)).help("compare it: (...) != 0");
+      throw scope_.error(node, "a condition must be bool, but this is {}", name_of(type))
+          .help("compare it: (...) != 0");
     return in(Type::Bool, node);
   }
 
@@ -144,7 +147,8 @@ class Typer {
     if (!symbol || symbol->kind != Symbol::Kind::Index)
       throw scope_.error(index, "a reduction runs over indices").help("narrow one with a guard: sum[j if j < i](...)");
     if (std::ranges::find(scope_.bound, symbol->id) != scope_.bound.end())
-      throw scope_.error(index, "the index '{}' already has a value here", index.text).help("reduce over another index");
+      throw scope_.error(index, "the index '{}' already has a value here", index.text)
+          .help("reduce over another index");
     if (scope_.bound.size() == limits::dimensions)
       throw scope_.error(index, "more indices are in use here than the limit of {}", limits::dimensions);
     scope_.bound.push_back(symbol->id);
@@ -153,7 +157,8 @@ class Typer {
 
   ExprPtr element(Type type, const Node& node) {
     const Symbol& symbol = scope_.resolve(node);
-    const VariableId id = symbol.kind == Symbol::Kind::Table ? typed_table(scope_, node, scope_.tables[symbol.id], type) : symbol.id;
+    const VariableId id =
+        symbol.kind == Symbol::Kind::Table ? typed_table(scope_, node, scope_.tables[symbol.id], type) : symbol.id;
     const bool is_given = scope_.system.variables[id].is_given();
     const Type stored = scope_.system.variables[id].type;
     const auto is_affine = [&](const Node& subscript) { return try_affine(scope_, subscript).has_value(); };
@@ -161,7 +166,8 @@ class Typer {
       return implicitly_converted(scope_, node, lookup(id, stored, node), type);
     std::vector<Affine> subscripts;
     subscripts.reserve(node.operands.size());
-    for (const Node& subscript : node.operands) subscripts.push_back(read_affine(scope_, subscript, "a variable's subscript"));
+    for (const Node& subscript : node.operands)
+      subscripts.push_back(read_affine(scope_, subscript, "a variable's subscript"));
     return implicitly_converted(scope_, node, make_read(id, stored, std::move(subscripts), node.span), type);
   }
 
@@ -170,7 +176,8 @@ class Typer {
     for (const Node& subscript : node.operands) {
       const Type type = own_type(subscript);
       if (!is_exact(type))
-        throw scope_.error(subscript, "a subscript must be an integer, but this is {}", name_of(type)).help("cast it: i32(...)");
+        throw scope_.error(subscript, "a subscript must be an integer, but this is {}", name_of(type))
+            .help("cast it: i32(...)");
       result.operands.push_back(converted(in(type, subscript), Type::I64));
     }
     return std::make_shared<Expr>(std::move(result));
@@ -180,7 +187,9 @@ class Typer {
     const Function function = *function_named(node.text);
     if (node.operands.size() < function.arguments || (node.operands.size() > function.arguments && !function.variadic))
       throw scope_.error(node, "'{}' takes {}, not {}", node.text,
-                         function.variadic ? "two or more arguments" : function.arguments == 1 ? "one argument" : "two arguments",
+                         function.variadic         ? "two or more arguments"
+                         : function.arguments == 1 ? "one argument"
+                                                   : "two arguments",
                          node.operands.size());
     const Op op = function.op;
     if (op == Op::Convert || op == Op::Saturate) return implicitly_converted(scope_, node, cast(function, node), type);
@@ -189,7 +198,8 @@ class Typer {
       if (const ExprPtr part = complex_part(op, type, node)) return implicitly_converted(scope_, node, part, type);
     const ExprPtr result = applied(op, type, node);
     if (op == Op::Im) return make_constant(Scalar::zero(type), node.span);
-    const bool changes_nothing = op == Op::Re || (op == Op::Conj && !is_complex(type)) || (op == Op::Floor && is_integer(type));
+    const bool changes_nothing =
+        op == Op::Re || (op == Op::Conj && !is_complex(type)) || (op == Op::Floor && is_integer(type));
     return changes_nothing ? result->operands[0] : result;
   }
 
@@ -210,7 +220,8 @@ class Typer {
     if (is_complex(value->type) && !is_complex(function.target))
       return implicitly_converted(scope_, node.operands[0], value, function.target);
     if (saturates && value->type == Type::Gf256) value = converted(value, Type::U8);
-    if (!saturates || !is_integer(value->type) || value->type == function.target) return converted(value, function.target);
+    if (!saturates || !is_integer(value->type) || value->type == function.target)
+      return converted(value, function.target);
     return make_apply(Op::Saturate, function.target, {value}, node.span);
   }
 
@@ -229,7 +240,8 @@ class Typer {
     if (!is_float(type) && is_exact(exponent->type))
       return make_apply(Op::PowWhole, type, {base, converted(exponent, Type::I64)}, node.span);
     if (is_exact(type))
-      throw scope_.error(written, "a power of {} needs an integer exponent, but this is {}", name_of(type), name_of(exponent->type));
+      throw scope_.error(written, "a power of {} needs an integer exponent, but this is {}", name_of(type),
+                         name_of(exponent->type));
     return make_apply(Op::Pow, type, {base, implicitly_converted(scope_, written, exponent, type)}, node.span);
   }
 

@@ -29,6 +29,7 @@ systole_script_test(applications applications/applications_test.py)
 systole_script_test(verilog verilog/verilog_test.py)
 
 add_subdirectory(frontend)
+add_subdirectory(fuzz)
 add_subdirectory(driver)
 add_subdirectory(mapping)
 add_subdirectory(picture)

@@ -33,7 +33,7 @@ Outcome on_integers(Op op, Type type, Wide a, Wide b) {
   const bool shifts_out = b < 0 || b >= bits;
   const auto pattern = [&](Wide value) { return Outcome{Scalar::wrapped(type, static_cast<int64_t>(value))}; };
   switch (op) {
-    // clang-format off
+      // clang-format off
     case Op::Add: return fitted(type, a + b);
     case Op::Sub: return fitted(type, a - b);
     case Op::Mul: return integer_product(type, a, b);
@@ -82,7 +82,7 @@ Scalar on_field(Op op, int64_t a, int64_t b) {
 template <typename Value>
 Value on_inexact(Op op, Value a, Value b) {
   switch (op) {
-    // clang-format off
+      // clang-format off
     case Op::Add: return a + b;
     case Op::Sub: return a - b;
     case Op::Neg: return -a;
@@ -102,7 +102,7 @@ Value on_inexact(Op op, Value a, Value b) {
 template <typename Real>
 Real on_floats(Op op, Real a, Real b) {
   switch (op) {
-    // clang-format off
+      // clang-format off
     case Op::Mul: return a * b;
     case Op::Div: return a / b;
     case Op::Mod: return a - std::floor(a / b) * b;
@@ -122,7 +122,7 @@ std::complex<Real> on_complex(Op op, std::complex<Real> x, std::complex<Real> y)
   const Real c = y.real();
   const Real d = y.imag();
   switch (op) {
-    // clang-format off
+      // clang-format off
     case Op::Mul: return {a * c - b * d, a * d + b * c};
     case Op::Div: return {(a * c + b * d) / (c * c + d * d), (b * c - a * d) / (c * c + d * d)};
     case Op::Conj: return {a, -b};
@@ -148,7 +148,8 @@ bool compare(Op op, Value a, Value b) {
 }
 
 bool comparison(Op op, const Scalar& a, const Scalar& b) {
-  if (op == Op::Equal || op == Op::NotEqual) return (a.integer == b.integer && a.number == b.number) == (op == Op::Equal);
+  if (op == Op::Equal || op == Op::NotEqual)
+    return (a.integer == b.integer && a.number == b.number) == (op == Op::Equal);
   return is_exact(a.type) ? compare(op, wide(a), wide(b)) : compare(op, a.number.real(), b.number.real());
 }
 
@@ -159,7 +160,8 @@ Scalar saturated(Type type, Wide value) {
 Scalar conversion(Type type, const Scalar& value) {
   if (is_exact(value.type) && is_exact(type)) return Scalar::wrapped(type, value.integer);
   // An integer is rounded once, straight to the target's precision.
-  if (is_exact(value.type) && (type == Type::F32 || type == Type::C64)) return Scalar::rounded(type, static_cast<float>(wide(value)));
+  if (is_exact(value.type) && (type == Type::F32 || type == Type::C64))
+    return Scalar::rounded(type, static_cast<float>(wide(value)));
   if (is_exact(value.type)) return Scalar::rounded(type, static_cast<double>(wide(value)));
   if (!is_exact(type)) return Scalar::rounded(type, value.number);
   const double real = value.number.real();

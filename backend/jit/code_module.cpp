@@ -21,12 +21,37 @@ constexpr const char* vectorizing_passes =
     "loop(loop-idiom,indvars,loop-unroll-full),early-cse<memssa>,loop-mssa(licm),loop-vectorize,loop-load-elim,"
     "instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm)";
 
-template <typename Manager>
-Manager parse_passes(llvm::PassBuilder& builder, const char* pipeline) {
-  Manager passes;
-  if (llvm::Error error = builder.parsePassPipeline(passes, pipeline)) throw Bug(llvm::toString(std::move(error)));
-  return passes;
-}
+class PassRunner {
+ public:
+  explicit PassRunner(llvm::TargetMachine& machine) : builder_(&machine) {
+    builder_.registerModuleAnalyses(modules_);
+    builder_.registerCGSCCAnalyses(calls_);
+    builder_.registerFunctionAnalyses(functions_);
+    builder_.registerLoopAnalyses(loops_);
+    builder_.crossRegisterProxies(loops_, functions_, calls_, modules_);
+  }
+
+  void run(const char* pipeline, llvm::Module& module) {
+    parse<llvm::ModulePassManager>(pipeline).run(module, modules_);
+  }
+  void run(const char* pipeline, llvm::Function& function) {
+    parse<llvm::FunctionPassManager>(pipeline).run(function, functions_);
+  }
+
+ private:
+  template <typename Manager>
+  Manager parse(const char* pipeline) {
+    Manager passes;
+    if (llvm::Error error = builder_.parsePassPipeline(passes, pipeline)) throw Bug(llvm::toString(std::move(error)));
+    return passes;
+  }
+
+  llvm::PassBuilder builder_;
+  llvm::LoopAnalysisManager loops_;
+  llvm::FunctionAnalysisManager functions_;
+  llvm::CGSCCAnalysisManager calls_;
+  llvm::ModuleAnalysisManager modules_;
+};
 
 std::string generate_code(llvm::TargetMachine& machine, llvm::Module& module, llvm::CodeGenFileType kind) {
   llvm::SmallString<0> code;
@@ -54,22 +79,20 @@ void CodeModule::optimize() {
   llvm::raw_string_ostream stream(faults);
   if (llvm::verifyModule(*module_, &stream)) throw Bug("malformed LLVM IR: " + faults);
 
-  llvm::LoopAnalysisManager loops;
-  llvm::FunctionAnalysisManager functions;
-  llvm::CGSCCAnalysisManager calls;
-  llvm::ModuleAnalysisManager modules;
-  llvm::PassBuilder builder(machine_.get());
-  builder.registerModuleAnalyses(modules);
-  builder.registerCGSCCAnalyses(calls);
-  builder.registerFunctionAnalyses(functions);
-  builder.registerLoopAnalyses(loops);
-  builder.crossRegisterProxies(loops, functions, calls, modules);
-
-  parse_passes<llvm::ModulePassManager>(builder, module_passes).run(*module_, modules);
-  auto vectorize = parse_passes<llvm::FunctionPassManager>(builder, vectorizing_passes);
+  PassRunner passes(*machine_);
+  passes.run(module_passes, *module_);
   for (llvm::Function& function : *module_) {
-    if (function.hasFnAttribute(vectorize_attribute)) vectorize.run(function, functions);
+    if (function.hasFnAttribute(vectorize_attribute)) passes.run(vectorizing_passes, function);
   }
+}
+
+void CodeModule::sanitize() {
+  const std::string_view sanitizer = SYSTOLE_SANITIZE;
+  if (sanitizer.empty()) return;
+  const bool threads = sanitizer == "thread";
+  for (llvm::Function& function : *module_)
+    function.addFnAttr(threads ? llvm::Attribute::SanitizeThread : llvm::Attribute::SanitizeAddress);
+  PassRunner(*machine_).run(threads ? "function(tsan)" : "asan", *module_);
 }
 
 std::string CodeModule::llvm_text() const {

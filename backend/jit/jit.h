@@ -30,6 +30,9 @@ class CodeModule {
   /// left as they were written, except in functions given to vectorize_loops_of.
   void optimize();
 
+  /// In a build under a sanitizer, has it watch this module's loads and stores too.
+  void sanitize();
+
   /// The module as text, or compiled. Compiling changes the module, so it is the last thing done with it.
   std::string llvm_text() const;
   std::string assembly();

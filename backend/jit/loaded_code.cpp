@@ -33,6 +33,7 @@ LoadedCode::LoadedCode(CodeModule& module, const HostFunctions& host_functions)
     symbols[jit.mangleAndIntern(name)] = {llvm::orc::ExecutorAddr::fromPtr(address), llvm::JITSymbolFlags::Exported};
   }
   if (!symbols.empty()) check(jit.getMainJITDylib().define(llvm::orc::absoluteSymbols(std::move(symbols))));
+  module.sanitize();
   check(jit.addObjectFile(llvm::MemoryBuffer::getMemBufferCopy(module.object_code())));
 }
 

@@ -15,10 +15,14 @@ Flag strict_fp_flag() {
   return {"--strict-fp", "", "Never fuses a product into a sum, so that every back end gives the same bits"};
 }
 
+Flag cpu_flag() {
+  return {"--cpu", "NAME", "Generates code for a processor such as x86-64, x86-64-v3 or znver4; default: this one"};
+}
+
 Flags native_flags() {
   return {strict_fp_flag(),
           {"--check-overflow", "", "Stops at the first element whose integer arithmetic wraps"},
-          {"--cpu", "NAME", "Generates code for a processor such as x86-64, x86-64-v3 or znver4; default: this one"},
+          cpu_flag(),
           {"--explain", "", "Says which code shape, lanes, tiles and threads were chosen, and why"}};
 }
 

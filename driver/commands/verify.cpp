@@ -76,7 +76,7 @@ class Verification {
       arrays.push_back(fmt::format("{} PE{} in {} cycles", array.figures.pe_count,
                                    array.figures.pe_count > 1 ? "s" : "", array.figures.cycles()));
     const std::optional<Network> network = network_of(job_);
-    SimulatorOptions options;
+    SimulatorOptions options{.cpu = native_options(job_).cpu};
     if (network) options.carrier = NetworkCarrier(*network, design);
     compare("simulator", fmt::to_string(fmt::join(arrays, ", then ")),
             [&](const Tensors& inputs) { return simulate(design, inputs, options).outputs; });
@@ -188,7 +188,8 @@ Command verify_command() {
                      {"--trials", "N", "Tries N sets of random inputs; default: 3"},
                      {"--rtl", "TOOL", "What runs the Verilog; default: the first installed", {"icarus", "verilator"}},
                      threads_flag(),
-                     strict_fp_flag()} +
+                     strict_fp_flag(),
+                     cpu_flag()} +
                mapping_flags(),
       .run = verify};
 }

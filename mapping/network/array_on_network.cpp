@@ -93,7 +93,8 @@ std::string node_grid(const PlacedArray& placed) {
   for (size_t pe = 0; pe < placed.pes.size(); ++pe) {
     const auto [row, column] = placed.graph.pes[pe];
     rows.resize(row + 1);
-    rows[row] += fmt::format("{:>{}}", placed.embedding.placement[pe], 5 * (static_cast<size_t>(column) + 1) - rows[row].size());
+    rows[row] +=
+        fmt::format("{:>{}}", placed.embedding.placement[pe], 5 * (static_cast<size_t>(column) + 1) - rows[row].size());
   }
   return fmt::format("The node of each PE:\n{}\n", fmt::join(rows, "\n"));
 }

@@ -18,7 +18,8 @@ TEST(Analyze, SpellsOutWhatTheTextbookLeavesOut) {
 }
 
 TEST(Analyze, OrdersTheInterfaceByFirstAppearance) {
-  const System system = analyze({"order.sys", "y[i] = b[i] + a\nindex i in 1..n\ninput a, b[i]\nparam m, n\noutput y[i]"});
+  const System system =
+      analyze({"order.sys", "y[i] = b[i] + a\nindex i in 1..n\ninput a, b[i]\nparam m, n\noutput y[i]"});
   EXPECT_EQ(system.params[0].name, "n");
   EXPECT_EQ(system.variables[system.inputs()[0]].name, "b");
 }

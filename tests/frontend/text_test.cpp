@@ -38,7 +38,9 @@ TEST(Text, PlacesCountCharactersAndLines) {
   EXPECT_THAT(error_of("\uFEFFa = $"), HasSubstr("x.sys:1:5:"));
 }
 
-TEST(Text, MustBeUtf8) { EXPECT_THAT(error_of("a = 1\nb = a \xB7 2"), HasSubstr("x.sys:2:7: error: the file isn't UTF-8")); }
+TEST(Text, MustBeUtf8) {
+  EXPECT_THAT(error_of("a = 1\nb = a \xB7 2"), HasSubstr("x.sys:2:7: error: the file isn't UTF-8"));
+}
 
 TEST(Limits, NestingStopsPast256Levels) {
   EXPECT_EQ(error_of("y = " + repeated("(", 256) + "1" + repeated(")", 256)), "");
@@ -53,12 +55,17 @@ TEST(Limits, LongExpressionsStopButLongTablesDoNot) {
 }
 
 TEST(Limits, NestedChainsDoNotMultiplyWithoutEnd) {
-  EXPECT_THAT(error_of("y = " + repeated("(x < ", 40) + "x" + repeated(" < x)", 40)), HasSubstr("grows past the limit"));
+  EXPECT_THAT(error_of("y = " + repeated("(x < ", 40) + "x" + repeated(" < x)", 40)),
+              HasSubstr("grows past the limit"));
 }
 
-TEST(Limits, SourceStopsPastOneMegabyte) { EXPECT_THAT(error_of(std::string((1 << 20) + 1, ' ')), HasSubstr("limit of 1 MB")); }
+TEST(Limits, SourceStopsPastOneMegabyte) {
+  EXPECT_THAT(error_of(std::string((1 << 20) + 1, ' ')), HasSubstr("limit of 1 MB"));
+}
 
-TEST(Limits, ErrorsStopAtTwenty) { EXPECT_THAT(error_of(repeated("$\n", 100'000)), HasSubstr("stopping after 20 errors")); }
+TEST(Limits, ErrorsStopAtTwenty) {
+  EXPECT_THAT(error_of(repeated("$\n", 100'000)), HasSubstr("stopping after 20 errors"));
+}
 
 TEST(Classify, TellsWhatALineIs) {
   EXPECT_EQ(classify({"", " # nothing"}), Fragment::Blank);

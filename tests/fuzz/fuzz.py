@@ -1,4 +1,4 @@
-"""Differential testing: runs `systole verify` on random systems, sizes, mappings, folds and thread counts.
+"""Differential testing: runs `systole verify` on random systems, sizes, mappings, folds, thread counts and processors.
 
 A case that fails is shrunk and saved as a .sys file whose first line holds its flags. Given such files, this
 runs them again.
@@ -23,7 +23,7 @@ SMALL = [2, 1, 3, 4, 5, 7]
 # Each is just past some vector, register tile, strip or cache block.
 LARGE = SMALL + [9, 17, 33, 67, 131, 259, 521, 1031, 4099]
 MOST_POINTS = 150_000
-SECONDS = 30
+PROCESSORS = [[], [], ["--cpu", "x86-64"], ["--cpu", "x86-64-v3"]]
 
 
 @dataclass(frozen=True)
@@ -74,16 +74,17 @@ def make_case(choices: Choices) -> Case:
     sizes = choose_sizes(choices, system, LARGE if large else SMALL)
     flags = [word for name, size in sizes.items() for word in ("-D", f"{name}={size}")]
     flags += ["--threads", str(choices.between(1, 3))]
-    return Case(system.text, tuple(flags + (["--only", "native"] if large else choose_mapping(choices, system))))
+    flags += ["--only", "native"] if large else choose_mapping(choices, system)
+    return Case(system.text, tuple(flags + choices.pick(PROCESSORS)))
 
 
-def run(case: Case) -> Outcome:
+def run(case: Case, seconds: int) -> Outcome:
     with tempfile.TemporaryDirectory() as folder:
         (Path(folder) / "case.sys").write_text(case.source)
         try:
-            done = subprocess.run([SYSTOLE, "verify", "case.sys", *case.flags], cwd=folder, capture_output=True, text=True, timeout=SECONDS)
+            done = subprocess.run([SYSTOLE, "verify", "case.sys", *case.flags], cwd=folder, capture_output=True, text=True, timeout=seconds)
         except subprocess.TimeoutExpired:
-            return Outcome(f"no answer in {SECONDS} s", "")
+            return Outcome(f"no answer in {seconds} s", "")
     said = done.stdout + done.stderr
     if done.returncode == 0:
         return Outcome("", said)
@@ -92,13 +93,13 @@ def run(case: Case) -> Outcome:
     return Outcome(f"exit {done.returncode}: " + re.sub(r"\S*[\d\[']\S*", "_", cause)[:70], said)
 
 
-def report(seed: int, failure: str, tries: int, folder: Path) -> None:
+def report(seed: int, failure: str, tries: int, seconds: int, folder: Path) -> None:
     choices = Choices(seed)
     make_case(choices)
-    case = make_case(Choices(shrink(choices.made, lambda replay: run(make_case(replay)).failure == failure, tries)))
+    case = make_case(Choices(shrink(choices.made, lambda replay: run(make_case(replay), seconds).failure == failure, tries)))
     folder.mkdir(parents=True, exist_ok=True)
     (folder / f"{seed}.sys").write_text(case.saved())
-    print(f"--- {folder / f'{seed}.sys'}\n{case.saved()}{run(case).said}", flush=True)
+    print(f"--- {folder / f'{seed}.sys'}\n{case.saved()}{run(case, seconds).said}", flush=True)
 
 
 def main() -> int:
@@ -108,6 +109,7 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=0, help="of the first case; the others count on from it")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     parser.add_argument("--shrink", type=int, default=300, help="runs to spend on the first failure of each kind")
+    parser.add_argument("--seconds", type=int, default=60, help="after which a case counts as hung")
     parser.add_argument("--save", type=Path, default=Path("build/fuzz"), help="where failing cases go")
     arguments = parser.parse_args()
 
@@ -116,7 +118,7 @@ def main() -> int:
     compared: collections.Counter[str] = collections.Counter()
     failures: dict[str, list[Path | int]] = collections.defaultdict(list)
     with concurrent.futures.ThreadPoolExecutor(arguments.jobs) as pool:
-        outcomes = pool.map(lambda name: run(Case.load(name) if isinstance(name, Path) else make_case(Choices(name))), names)
+        outcomes = pool.map(lambda name: run(Case.load(name) if isinstance(name, Path) else make_case(Choices(name)), arguments.seconds), names)
         for name, outcome in zip(names, outcomes):
             compared.update(outcome.compared)
             if outcome.failure:
@@ -124,7 +126,7 @@ def main() -> int:
                 print(f"{name}: {outcome.failure}", flush=True)
     for failure, (first, *_) in failures.items():
         if isinstance(first, int):
-            report(first, failure, arguments.shrink, arguments.save)
+            report(first, failure, arguments.shrink, arguments.seconds, arguments.save)
     failed = sum(map(len, failures.values()))
     print("agreed with the interpreter:", ", ".join(f"{leg} {count}" for leg, count in compared.items()))
     print(f"{len(names) - failed} passed, {failed} failed")
