@@ -91,8 +91,6 @@ std::string native::c_header(const System& system, const std::string& name) {
 #include <stdbool.h>
 #include <stdint.h>
 
-#include <fmt/ranges.h>
-
 #ifdef __cplusplus
 extern "C" {{
 #endif
