@@ -1,6 +1,7 @@
 #include "backend/native/c_header.h"
 
 #include <dlfcn.h>
+#include <fmt/ranges.h>
 #include <gnu/lib-names.h>
 
 #include <locale>

@@ -117,7 +117,7 @@ class PeWriter : Leaves {
 
   /// A constant if the guard is one in this kind of PE, else an input.
   Term condition(const Guard& guard, const std::string& fallback_name) {
-    const Term test = stage_.coordinates.condition(stage_.geometry.simplified(guard, kind_.pes));
+    Term test = stage_.coordinates.condition(stage_.geometry.simplified(guard, kind_.pes));
     if (test.text == yes.text || test.text == no.text) return test;
     const auto found = std::ranges::find(kind_.conditions, test.text, &PeKind::Condition::text);
     if (found != kind_.conditions.end()) return {found->port};

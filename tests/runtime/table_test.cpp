@@ -20,8 +20,7 @@ TEST_F(Table, ReadsOneMatrixHoweverItWasSaved) {
            "Run 3 of 12\n\n\"mass, wet\",2nd try\nkg,kg\n1.5,-2\n-2,4000\n",
            "a,b\n-,-\n１．５,-2\n-2,4000\n",
            "2024 results,\n1.5,-2\n-2,4000\n",
-           "Gr\xF6\xDF"
-           "e;Wert\n1,5;-2\n-2;4000\n",
+           "Gr\366\337e;Wert\n1,5;-2\n-2;4000\n",
            "sep=;\n1.5;-2\n-2;4000\n",
            "# a matrix\n1.500e+00 -2.000e+00\n-2.000e+00   4.000e+03  # large\n",
            "1.5\t-2\n-2\t4000\n",

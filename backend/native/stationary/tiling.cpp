@@ -331,7 +331,7 @@ class TilingChoice {
       for (int rows = 1; rows <= (rows_share_ ? std::min<int64_t>(most_rows, row_extent) : 1); ++rows) {
         const int registers =
             rows * vectors * held + vectors * column_loads + row_loads + temporaries + tiling_.adds_on_multipliers;
-        if (registers > target_.vector_registers || rows * vectors > most_vectors) continue;
+        if (registers > target_.vector_registers || int64_t{rows} * vectors > most_vectors) continue;
         if (int64_t{vectors} * tiling_.lanes > column_extent && vectors > 1) continue;
         if (nest_.flow && !llvm::isPowerOf2_32(rows)) continue;
         const double reuse = rows * vectors / (1.0 + rows * row_loads + vectors * column_loads);
