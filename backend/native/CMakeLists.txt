@@ -15,6 +15,7 @@ systole_library(native
   emit.cpp
   emitter.cpp
   formula.cpp
+  fusion.cpp
   generate.cpp
   layout.cpp
   native.cpp
@@ -38,6 +39,10 @@ systole_library(native
   stationary/stationary.cpp
   stationary/tiling.cpp
   stationary/vector_point.cpp
+  stepped/parts.cpp
+  stepped/step.cpp
+  stepped/stepped.cpp
+  stepped/time.cpp
   tiled/placement.cpp
   tiled/schedule.cpp
   tiled/statements.cpp

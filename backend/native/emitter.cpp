@@ -284,6 +284,35 @@ llvm::Function* start_function(const lowering::Arithmetic& arithmetic, llvm::Mod
   return function;
 }
 
+void call_kernel(const lowering::Arithmetic& arithmetic, const Plan& plan, Emitter::Frame frame,
+                 const std::string& name, const Kernel& kernel) {
+  lowering::Builder& builder = arithmetic.builder;
+  std::vector<Value**> slots{&frame.job, &frame.threads};
+  for (Values* values : {&frame.params, &frame.homes, &frame.scratch, &frame.scratch_steps}) {
+    for (Value*& value : *values) {
+      if (value != nullptr && !llvm::isa<llvm::Constant>(value)) slots.push_back(&value);
+    }
+  }
+  Values arguments;
+  std::vector<llvm::Type*> types;
+  for (Value** slot : slots) {
+    arguments.push_back(*slot);
+    types.push_back((*slot)->getType());
+  }
+
+  llvm::BasicBlock* caller = builder.GetInsertBlock();
+  llvm::Function* function = start_function(arithmetic, *caller->getModule(), name, builder.getVoidTy(), types);
+  for (const auto& [slot, argument] : llvm::zip(slots, function->args())) {
+    argument.setName((*slot)->getName());
+    *slot = &argument;
+  }
+  Emitter emitter(arithmetic, plan, std::move(frame));
+  kernel.emit(emitter);
+  emitter.finish();
+  builder.SetInsertPoint(caller);
+  builder.CreateCall(function, arguments);
+}
+
 Value* Point::lower(const Affine& value) { return lowering::lower(emitter_.builder(), value, *this); }
 
 Values Point::lower(const std::vector<Affine>& values) {

@@ -32,6 +32,7 @@ class Emitter {
   llvm::Function& function() const { return *builder().GetInsertBlock()->getParent(); }
   const lowering::Arithmetic& arithmetic() const { return arithmetic_; }
   const Plan& plan() const { return plan_; }
+  const Frame& frame() const { return frame_; }
   const System& system() const { return plan_.system; }
 
   // Numbers
@@ -121,6 +122,10 @@ class Emitter {
 /// Adds an internal function for the target to the module, and moves the builder to its entry.
 llvm::Function* start_function(const lowering::Arithmetic& arithmetic, llvm::Module& module, const std::string& name,
                                llvm::Type* result, llvm::ArrayRef<llvm::Type*> parameters);
+
+/// Writes a kernel's function, which takes each value of the frame as an argument, and a call of it.
+void call_kernel(const lowering::Arithmetic& arithmetic, const Plan& plan, Emitter::Frame frame,
+                 const std::string& name, const Kernel& kernel);
 
 /// A point of the index space, where everything is read from its home. A shape derives from it to supply the values
 /// that it holds elsewhere.

@@ -135,7 +135,7 @@ class Generator {
         frame.scratch_steps.push_back(step);
       }
       if (kernel > 0) emitter.poll();
-      call_kernel(kernel, frame);
+      call_kernel(arithmetic_, plan_, frame, names_[kernel], *kernels_[kernel]);
     }
     builder_.CreateRetVoid();
   }
@@ -171,34 +171,6 @@ class Generator {
       if (plan_.homes[id].array >= 0) homes[id] = homes[plan_.homes[id].array];
     }
     return homes;
-  }
-
-  /// Writes a kernel's function, which takes each value of the frame as an argument, and a call of it.
-  void call_kernel(size_t kernel, Emitter::Frame frame) {
-    std::vector<Value**> slots{&frame.job, &frame.threads};
-    for (Values* values : {&frame.params, &frame.homes, &frame.scratch, &frame.scratch_steps}) {
-      for (Value*& value : *values) {
-        if (value != nullptr && !llvm::isa<llvm::Constant>(value)) slots.push_back(&value);
-      }
-    }
-    Values arguments;
-    std::vector<llvm::Type*> types;
-    for (Value** slot : slots) {
-      arguments.push_back(*slot);
-      types.push_back((*slot)->getType());
-    }
-
-    llvm::BasicBlock* caller = builder_.GetInsertBlock();
-    llvm::Function* function = start_function(arithmetic_, module_, names_[kernel], builder_.getVoidTy(), types);
-    for (const auto& [slot, argument] : llvm::zip(slots, function->args())) {
-      argument.setName((*slot)->getName());
-      *slot = &argument;
-    }
-    Emitter emitter(arithmetic_, plan_, std::move(frame));
-    kernels_[kernel]->emit(emitter);
-    emitter.finish();
-    builder_.SetInsertPoint(caller);
-    builder_.CreateCall(function, arguments);
   }
 
   llvm::Module& module_;

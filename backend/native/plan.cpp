@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "backend/native/fusion.h"
 #include "backend/native/simplify.h"
 #include "frontend/equation_graph.h"
 
@@ -10,6 +11,14 @@ namespace {
 
 /// For each variable, those that must be computed before it or with it.
 using Needs = std::vector<std::vector<size_t>>;
+
+Needs needs_of(const System& system) {
+  Needs needs(system.variables.size());
+  for (const Equation& equation : system.equations) {
+    for (const Site& site : reads_of(equation)) needs[equation.variable].push_back(site.expr->variable);
+  }
+  return needs;
+}
 
 std::vector<Group> group_equations(const System& system, const Needs& needs) {
   std::vector<Group> groups;
@@ -31,20 +40,20 @@ struct Use {
 
 class Planner {
  public:
-  explicit Planner(System system) : plan_{std::move(system), {}, {}}, system_(plan_.system) {
-    needs_.resize(system_.variables.size());
+  explicit Planner(System system) : plan_{std::move(system), {}, {}}, system_(plan_.system), needs_(needs_of(system_)) {
     uses_.resize(system_.variables.size());
     for (size_t at = 0; at < system_.equations.size(); ++at) {
       const VariableId reader = system_.equations[at].variable;
       for (const Site& site : reads_of(system_.equations[at])) {
         const VariableId read = site.expr->variable;
-        needs_[reader].push_back(read);
         if (read != reader && is_local(read)) uses_[read].push_back({reader, elements_read(system_, at, site).range()});
       }
     }
   }
 
   Plan plan() && {
+    while (join_a_follower()) {
+    }
     while (!find_homes()) {
     }
     std::erase_if(plan_.groups, [&](const Group& group) { return move_into_output(group); });
@@ -53,6 +62,25 @@ class Planner {
 
  private:
   bool is_local(VariableId variable) const { return system_.variables[variable].role == Variable::Role::Local; }
+
+  /// Joins a recurrence to a group that keeps in step with it, unless a third has to run between them.
+  bool join_a_follower() {
+    const std::vector<Group> groups = group_equations(system_, needs_);
+    for (const Group& reader : groups) {
+      for (const Group& source : groups) {
+        if (&source == &reader) break;
+        const auto reads_source = [&](VariableId variable) {
+          return std::ranges::any_of(needs_[variable], [&](size_t read) { return source.defines(read); });
+        };
+        if (std::ranges::none_of(reader.variables, reads_source) || !keeps_in_step(system_, source, reader)) continue;
+        std::vector<size_t>& needs = needs_[source.variables.front()];
+        needs.push_back(reader.variables.front());
+        if (group_equations(system_, needs_).size() + 1 == groups.size()) return true;
+        needs.pop_back();
+      }
+    }
+    return false;
+  }
 
   /// Groups the equations and gives every variable a home. If some home would be too large, joins its variable to the
   /// readers instead and returns false.
@@ -145,6 +173,8 @@ class Planner {
 }  // namespace
 
 bool Group::defines(VariableId variable) const { return std::ranges::binary_search(variables, variable); }
+
+std::vector<Group> dependent_groups(const System& system) { return group_equations(system, needs_of(system)); }
 
 Plan make_plan(const System& system, bool keep_elements) { return Planner(simplify(system, keep_elements)).plan(); }
 

@@ -7,8 +7,12 @@
 
 namespace systole::native {
 
+/// The most earlier steps of a recurrence that are held in registers, or as planes of memory.
+constexpr int64_t longest_history = 8;
+
 /// Equations that run as one kernel: all those of some variables that depend on each other. The readers of a variable
-/// that would be larger than any input or output, such as a reduction over a whole DP table, are in its group too.
+/// that would be larger than any input or output, such as a reduction over a whole DP table, are in its group too, and
+/// so are readers that keep in step with a recurrence.
 struct Group {
   std::vector<VariableId> variables;  ///< Ascending.
   std::vector<size_t> equations;      ///< Ascending.
@@ -38,6 +42,9 @@ struct Plan {
   std::vector<Group> groups;  ///< Each reads only given variables, its own, and the kept elements of earlier groups.
   std::vector<Home> homes;    ///< By VariableId.
 };
+
+/// The variables that depend on each other, with their equations. Each group comes after those that it reads.
+std::vector<Group> dependent_groups(const System& system);
 
 /// With `keep_elements`, no equation is folded into another, so that a failure can name the element at fault.
 Plan make_plan(const System& system, bool keep_elements);

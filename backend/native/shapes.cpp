@@ -6,6 +6,7 @@
 
 #include "backend/native/general/general.h"
 #include "backend/native/stationary/stationary.h"
+#include "backend/native/stepped/stepped.h"
 #include "backend/native/tiled/tiled.h"
 #include "backend/native/wavefront/wavefront.h"
 
@@ -13,9 +14,8 @@ namespace systole::native {
 namespace {
 
 constexpr std::array shapes{
-    CodeShape{"stationary", offer_stationary},
-    CodeShape{"tiled", offer_tiled},
-    CodeShape{"wavefront", offer_wavefront},
+    CodeShape{"stationary", offer_stationary}, CodeShape{"tiled", offer_tiled},
+    CodeShape{"wavefront", offer_wavefront},   CodeShape{"stepped", offer_stepped},
     CodeShape{"general", offer_general},
 };
 

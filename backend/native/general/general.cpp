@@ -47,11 +47,11 @@ Layout fold(const Statements& statements, const Order& order, VariableId variabl
 
 class GeneralKernel final : public Kernel {
  public:
-  GeneralKernel(const Request& request, Checks checks)
+  GeneralKernel(const Request& request, bool may_share, Checks checks = {})
       : statements_(make_statements(request.plan, request.group)),
         order_(find_order(statements_, request.plan)),
         checks_(checks) {
-    if (checks.name_failures) order_.parallel.reset();
+    if (!may_share) order_.parallel.reset();
     for (const VariableId variable : request.group.variables) {
       if (statements_.homes[variable] >= 0) continue;
       temporaries_.emplace(variable, Temporary{temporaries_.size(), fold(statements_, order_, variable)});
@@ -219,10 +219,14 @@ class GeneralKernel final : public Kernel {
 
 }  // namespace
 
-Offer offer_general(const Request& request) { return std::make_unique<GeneralKernel>(request, Checks{}); }
+Offer offer_general(const Request& request) { return std::make_unique<GeneralKernel>(request, true); }
+
+std::unique_ptr<Kernel> make_serial_kernel(const Request& request) {
+  return std::make_unique<GeneralKernel>(request, false);
+}
 
 std::unique_ptr<Kernel> make_checking_kernel(const Request& request, bool check_overflow) {
-  return std::make_unique<GeneralKernel>(request, Checks{true, check_overflow});
+  return std::make_unique<GeneralKernel>(request, false, Checks{true, check_overflow});
 }
 
 }  // namespace systole::native

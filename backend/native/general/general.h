@@ -7,7 +7,9 @@ namespace systole::native {
 
 Offer offer_general(const Request& request);
 
-/// The same on one thread, with every failure giving its Evidence.
+/// The same on one thread.
+std::unique_ptr<Kernel> make_serial_kernel(const Request& request);
+/// On one thread, with every failure giving its Evidence.
 std::unique_ptr<Kernel> make_checking_kernel(const Request& request, bool check_overflow);
 
 /// The layout of Job::evidence.

@@ -11,9 +11,6 @@
 namespace systole::native::stationary {
 namespace {
 
-/// The most earlier steps whose values are held in registers.
-constexpr int64_t longest_history = 8;
-
 bool is_read_of(const Expr& node, const Group& group) {
   return node.kind == Expr::Kind::Read && group.defines(node.variable);
 }

@@ -35,6 +35,16 @@ int steady_row_feeds(const CellProgram& program) {
   return static_cast<int>(feeds.size());
 }
 
+/// What each cell of a steady step takes from memory and gives to it.
+int64_t transferred_bytes(const LinearArray& array) {
+  int64_t bytes = 0;
+  for (const Feed& feed : array.program.feeds) bytes += feed.kind == Feed::Kind::Cell ? bytes_of(feed.value->type) : 0;
+  for (const auto& [signal, work] : llvm::zip(array.table.signals, array.program.steady.signals)) {
+    bytes += work.is_drained ? bytes_of(signal.type) : 0;
+  }
+  return bytes;
+}
+
 /// As many as keep all that is carried from step to step in the target's registers.
 int registers_for(const LinearArray& array, const Target& target) {
   int each = steady_row_feeds(array.program);
@@ -45,17 +55,14 @@ int registers_for(const LinearArray& array, const Target& target) {
     }
     each += is_complex(array.table.signals[signal].type) ? 2 * steps : steps;
   }
-  const int fitting = std::clamp((target.vector_registers - spare_registers) / each, 1, most_registers);
+  const int fitting = std::clamp((target.vector_registers - spare_registers) / each, 1,
+                                 getenv("R") ? atoi(getenv("R")) : most_registers);
   return std::max(fitting, static_cast<int>(array.table.most_rows));
 }
 
 /// As long as the buffers that every step uses fit in the first cache.
 int64_t chunk_for(const LinearArray& array, const Target& target) {
-  int64_t bytes = 0;
-  for (const Feed& feed : array.program.feeds) bytes += feed.kind == Feed::Kind::Cell ? bytes_of(feed.value->type) : 0;
-  for (const auto& [signal, work] : llvm::zip(array.table.signals, array.program.steady.signals)) {
-    bytes += work.is_drained ? bytes_of(signal.type) : 0;
-  }
+  const int64_t bytes = transferred_bytes(array);
   if (bytes == 0) return longest_chunk;
   return std::clamp(target.level1_bytes / 2 / (bytes * array.rows()), shortest_chunk, longest_chunk);
 }

@@ -1,0 +1,24 @@
+// A step as a sequence of kernels.
+#pragma once
+
+#include <list>
+
+#include "backend/native/shape.h"
+
+namespace systole::native::stepped {
+
+/// Some of a step's equations, and their kernel, which refers to the plan.
+struct Part {
+  Plan plan;  ///< Its one group is the part. Its allowed sizes are the steps in which it runs.
+  std::unique_ptr<Kernel> kernel;
+  bool is_main = false;
+};
+
+/// All of the step in one kernel of plain loops, which costs next to nothing to start.
+void make_whole(Part& part, const Request& request, const Plan& step);
+
+/// The steps in which the main equation has work, in the stationary shape, with plain loops for the boundaries.
+/// Empty if the main equation doesn't take that shape.
+std::list<Part> parts_of(const Request& request, const Plan& step, size_t main);
+
+}  // namespace systole::native::stepped

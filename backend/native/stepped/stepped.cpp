@@ -1,0 +1,197 @@
+#include "backend/native/stepped/stepped.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "backend/native/emitter.h"
+#include "backend/native/simplify.h"
+#include "backend/native/stationary/recurrence.h"
+#include "backend/native/stepped/parts.h"
+#include "backend/native/stepped/step.h"
+#include "frontend/traverse.h"
+
+namespace systole::native {
+namespace stepped {
+namespace {
+
+/// A step with fewer points is over before register tiles and threads have paid for starting them.
+constexpr int64_t fewest_tiled_points = 4096;
+
+/// The equation's own, and its reduction's.
+std::vector<IndexId> all_indices(const Equation& equation) {
+  std::vector<IndexId> indices = equation.indices;
+  indices.insert(indices.end(), equation.value->indices.begin(), equation.value->indices.end());
+  return indices;
+}
+
+class SteppedKernel final : public Kernel {
+ public:
+  SteppedKernel(const Request& request, const Time& time, Step step, std::list<Part> parts, size_t main)
+      : step_(std::move(step)), parts_(std::move(parts)), main_(main), direction_(time.direction) {
+    make_whole(whole_, request, step_.plan);
+    const Equation& equation = request.plan.system.equations[request.group.equations[main]];
+    const Affine now = time.step_of(equation.variable, equation.subscripts);
+    time_name_ = now.indices.empty() ? "time" : system().indices[now.indices.begin()->first].name;
+  }
+
+  std::vector<std::string> explain() const override {
+    std::vector<std::string> lines{fmt::format("each step of {} fills a plane from those before it", time_name_)};
+    for (const Planes& planes : step_.planes) {
+      lines.push_back(fmt::format("storage: {} plane{} of {}", planes.by_age.size(),
+                                  planes.by_age.size() > 1 ? "s" : "", system().variables[planes.variable].name));
+    }
+    for (const std::string& line : main_part().kernel->explain()) lines.push_back("in a step, " + line);
+    lines.push_back(fmt::format("a step of fewer than {} points runs as plain loops", fewest_tiled_points));
+    return lines;
+  }
+
+  /// The parts' memory, then the planes.
+  std::vector<Scratch> scratch() const override {
+    std::vector<Scratch> all;
+    for (const Part& part : parts_) std::ranges::move(part.kernel->scratch(), std::back_inserter(all));
+    for (const VariableId plane : all_planes()) {
+      all.push_back({bytes_of(system().variables[plane].type), step_.plan.homes[plane].layout.extents()});
+    }
+    return all;
+  }
+
+  void emit(Emitter& emitter) const override {
+    const Values& scratch = emitter.frame().scratch;
+    const Values memory(scratch.end() - std::ssize(all_planes()), scratch.end());
+    const auto [begin, end] = all_steps(emitter);
+    emitter.loop(begin, end, emitter.number(1), memory, [&](Value* now, const Values& planes) {
+      emitter.poll();
+      Emitter::Frame frame = emitter.frame();
+      frame.params.push_back(now);
+      frame.homes.resize(step_.plan.homes.size());
+      for (const auto& [plane, address] : llvm::zip(all_planes(), planes)) frame.homes[plane] = address;
+      Emitter step(emitter.arithmetic(), step_.plan, frame);
+      step.when(pays_to_tile(step), [&] { emit_parts(step); }, [&] { call(step, whole_, 0); });
+      return aged(planes);
+    });
+  }
+
+ private:
+  const System& system() const { return step_.plan.system; }
+  const Part& main_part() const { return *std::ranges::find_if(parts_, &Part::is_main); }
+
+  std::vector<VariableId> all_planes() const {
+    std::vector<VariableId> all;
+    for (const Planes& planes : step_.planes) all.insert(all.end(), planes.by_age.begin(), planes.by_age.end());
+    return all;
+  }
+
+  /// Each variable's oldest plane becomes its newest.
+  Values aged(Values addresses) const {
+    auto first = addresses.begin();
+    for (const Planes& planes : step_.planes) {
+      const auto end = first + std::ssize(planes.by_age);
+      std::rotate(std::exchange(first, end), end - 1, end);
+    }
+    return addresses;
+  }
+
+  /// [begin, end)
+  std::pair<Value*, Value*> all_steps(Emitter& emitter) const {
+    lowering::Builder& builder = emitter.builder();
+    Value* begin = emitter.number(INT64_MAX);
+    Value* end = emitter.number(INT64_MIN);
+    for (const Planes& planes : step_.planes) {
+      Value* first = emitter.size(planes.time.first);
+      begin = emitter.min(begin, first);
+      end = emitter.max(end, builder.CreateAdd(first, emitter.size(planes.time.extent)));
+    }
+    if (direction_ > 0) return {begin, end};
+    return {builder.CreateSub(emitter.number(1), end), builder.CreateSub(emitter.number(1), begin)};
+  }
+
+  Value* pays_to_tile(Emitter& step) const {
+    lowering::Builder& builder = step.builder();
+    Value* enough = step.number(fewest_tiled_points);
+    Value* points = step.number(1);
+    for (const IndexId index : all_indices(system().equations[main_])) {
+      points = step.min(builder.CreateMul(points, step.size(system().indices[index].range.extent())), enough);
+    }
+    return builder.CreateAnd(builder.CreateICmpEQ(points, enough), Point(step).lower(main_part().plan.system.allowed));
+  }
+
+  void emit_parts(Emitter& step) const {
+    size_t first_scratch = 0;
+    for (const Part& part : parts_) {
+      call(step, part, first_scratch);
+      first_scratch += part.kernel->scratch().size();
+    }
+  }
+
+  static void call(Emitter& step, const Part& part, size_t first_scratch) {
+    Emitter::Frame frame = step.frame();
+    for (Values* values : {&frame.scratch, &frame.scratch_steps}) {
+      *values = llvm::ArrayRef(*values).slice(first_scratch, part.kernel->scratch().size()).vec();
+    }
+    step.when(Point(step).lower(part.plan.system.allowed), [&] {
+      call_kernel(step.arithmetic(), part.plan, frame, step.function().getName().str() + ".step", *part.kernel);
+    });
+  }
+
+  Step step_;
+  std::list<Part> parts_;
+  Part whole_;
+  size_t main_;  ///< Among the step's equations.
+  int64_t direction_;
+  std::string time_name_;
+};
+
+/// Whether some subscript numbers problems that never read each other. The general shape finishes one of those at a
+/// time, while it is in the cache.
+bool has_independent_problems(const System& system, const Group& group, int rank) {
+  std::vector<bool> independent(rank, true);
+  for (const size_t at : group.equations) {
+    const Equation& equation = system.equations[at];
+    for (const Site& site : reads_of(equation)) {
+      if (!group.defines(site.expr->variable)) continue;
+      if (std::ssize(equation.subscripts) != rank || std::ssize(site.expr->affine) != rank) return false;
+      for (int at = 0; at < rank; ++at)
+        independent[at] = independent[at] && equation.subscripts[at] == site.expr->affine[at];
+    }
+  }
+  return std::ranges::count(independent, true) > 0;
+}
+
+}  // namespace
+}  // namespace stepped
+
+Offer offer_stepped(const Request& request) {
+  const System& system = request.plan.system;
+  const Group& group = request.group;
+  const auto large_indices = [&](const std::vector<IndexId>& indices) {
+    return std::ranges::count_if(indices, [&](IndexId id) { return is_large(system.indices[id].range.extent()); });
+  };
+  const auto weight = [&](size_t at) {
+    const Equation& equation = system.equations[at];
+    return std::tuple(stationary::reads_group(*equation.value, group), large_indices(stepped::all_indices(equation)),
+                      reads_of(equation).size());
+  };
+  const auto heaviest = std::ranges::max_element(group.equations, {}, weight);
+  const size_t main = heaviest - group.equations.begin();
+  const Equation& equation = system.equations[*heaviest];
+
+  const std::vector<stepped::Time> times = stepped::times_of(system, group, equation.variable);
+  if (times.empty()) return Refusal{"no subscript counts steps that read only the last few"};
+  if (large_indices(stepped::all_indices(equation)) < 2) return Refusal{"its steps are small at all sizes"};
+  if (large_indices(equation.indices) - 1 > std::max(largest_rank(system), 2))
+    return Refusal{"a plane would be larger than any input or output"};
+  if (equation.value->kind != Expr::Kind::Reduce &&
+      stepped::has_independent_problems(system, group, system.variables[equation.variable].rank)) {
+    return Refusal{"it holds independent problems, which are better run one by one"};
+  }
+  for (const stepped::Time& time : times) {
+    std::optional<stepped::Step> step = stepped::step_of(request.plan, group, time);
+    if (!step) continue;
+    if (std::list<stepped::Part> parts = stepped::parts_of(request, step->plan, main); !parts.empty())
+      return std::make_unique<stepped::SteppedKernel>(request, time, std::move(*step), std::move(parts), main);
+  }
+  return Refusal{"the points of one step depend on each other"};
+}
+
+}  // namespace systole::native

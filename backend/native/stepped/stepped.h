@@ -1,0 +1,10 @@
+// The stepped shape: a loop over time, whose steps each fill a plane from the planes before it.
+#pragma once
+
+#include "backend/native/shape.h"
+
+namespace systole::native {
+
+Offer offer_stepped(const Request& request);
+
+}  // namespace systole::native
