@@ -18,7 +18,8 @@ constexpr const char* module_passes =
     "function(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,loop-mssa(loop-rotate,licm),simplifycfg)";
 constexpr const char* vectorizing_passes =
     "loop-mssa(licm,simple-loop-unswitch<nontrivial>),gvn,instcombine<no-verify-fixpoint>,simplifycfg,"
-    "loop(loop-idiom,indvars,loop-unroll-full),early-cse<memssa>,loop-mssa(licm),loop-vectorize,loop-load-elim,"
+    "loop(loop-idiom,indvars,loop-unroll-full),early-cse<memssa>,reassociate,loop-mssa(licm),loop-vectorize,loop-load-"
+    "elim,"
     "instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm)";
 
 class PassRunner {

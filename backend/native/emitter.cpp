@@ -104,6 +104,14 @@ Value* Emitter::scratch(size_t which, Value* worker) {
   return builder().CreatePtrAdd(frame_.scratch[which], builder().CreateMul(worker, frame_.scratch_steps[which]));
 }
 
+void Emitter::prefetch(Value* address) {
+  Value* for_reading = builder().getInt32(0);
+  Value* into_second_level = builder().getInt32(2);
+  Value* as_data = builder().getInt32(1);
+  builder().CreateIntrinsic(llvm::Intrinsic::prefetch, {builder().getPtrTy()},
+                            {address, for_reading, into_second_level, as_data});
+}
+
 llvm::AllocaInst* Emitter::local(llvm::Type* type, Value* initial) {
   llvm::BasicBlock& entry = function().getEntryBlock();
   llvm::AllocaInst* slot = llvm::IRBuilder<>(&entry, entry.begin()).CreateAlloca(type);

@@ -59,6 +59,8 @@ class Emitter {
   Value* offset(const Layout& layout, llvm::ArrayRef<Value*> subscripts);
   /// The address of one of Kernel::scratch. One that is per thread needs the worker; outside a parallel_for that is 0.
   Value* scratch(size_t which, Value* worker = nullptr);
+  /// Starts to fetch a place into the second-level cache. It need not exist.
+  void prefetch(Value* address);
   /// An alloca in the entry block of the function being written, which the optimiser turns into a register.
   llvm::AllocaInst* local(llvm::Type* type, Value* initial = nullptr);
   /// The address of an array on the stack that holds the values.

@@ -155,7 +155,10 @@ class ReductionHoister {
 
   void hoist_from(size_t at) {
     equation_ = system_.equations[at];
-    const ExprPtr value = with_operands_hoisted(equation_.value, {equation_.indices, equation_.domain});
+    const Scope scope{equation_.indices, equation_.domain};
+    ExprPtr value = with_operands_hoisted(equation_.value, scope);
+    // In the array that its terms read, the running result couldn't stay in a register.
+    if (value->kind == Expr::Kind::Reduce && reads(equation_, equation_.variable)) value = hoist(*value, scope);
     system_.equations[at].value = value;
   }
 

@@ -4,6 +4,7 @@ systole_test(native
   general_test.cpp
   lowering_test.cpp
   stationary_test.cpp
+  stepped_test.cpp
   support.cpp
   tiled_test.cpp
   wavefront_test.cpp

@@ -48,10 +48,10 @@ TEST(General, ThreadsHaveTheirOwnStorage) {
                 "u", "general", {{1, 1}, {301, 13}});
 }
 
-TEST(General, StencilInTime) {
+TEST(General, StencilThatReadsItsOwnStep) {
   expect_agrees(R"(param n, T; index t in 1..T, i in 1..n; input x[i] : f32; output y[i] : f32
     u[0,i] = x[i]
-    u[t,i] = u[t-1, i] / 2 + (i > 1 ? u[t-1,i-1] : u[t-1,n]) / 4 + u[t-1, n+1-i] / 4
+    u[t,i] = u[t-1, i] / 2 + (i > 1 ? u[t,i-1] : u[t-1,n]) / 4 + u[t-1, n+1-i] / 4
     y[i] = u[T,i])",
                 "u", "general", {{1, 1}, {67, 9}});
 }
@@ -64,6 +64,15 @@ TEST(Plan, ValuesPassedAlongAreReadAtTheirSource) {
     c[i,j,0] = 0; c[i,j,k] = c[i,j,k-1] + p[i,j,k]
     C[i,j] = c[i,j,n])",
                 "c", "stationary", {{1}, {19}});
+}
+
+TEST(Plan, ReadersThatKeepInStepWithARecurrenceNeedNoneOfItStored) {
+  const char* filter = R"(param n, m; index t in 1..n, c in 1..m; input x[t,c] : f32; output y[t,c] : f32
+    w[-1,c] = 0; w[0,c] = 0; w[t,c] = x[t,c] + w[t-1,c] / 2 - w[t-2,c] / 4
+    z[0,c] = 1; z[t,c] = z[t-1,c] / 2 + w[t,c]
+    y[t,c] = z[t,c] + w[t-2,c])";
+  expect_agrees(filter, "w", "stationary", {{1, 1}, {37, 67}});
+  EXPECT_LT(NativeProgram(system_of(filter)).workspace_bytes({100'000, 100}, 1), 2'000'000);
 }
 
 TEST(Plan, AReductionThatUsesNoIndexIsComputedOnce) {

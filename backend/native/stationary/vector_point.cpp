@@ -97,12 +97,7 @@ Value* VectorPoint::address(VariableId variable, Type type, const std::vector<Af
 void VectorPoint::prefetch(const Expr& expr) const {
   if (expr.kind != Expr::Kind::Read || stride_along(context_.layouts[expr.variable], expr.affine, lane_index_) != 1)
     return;
-  lowering::Builder& builder = emitter().builder();
-  Value* for_reading = builder.getInt32(0);
-  Value* into_second_level = builder.getInt32(2);
-  Value* as_data = builder.getInt32(1);
-  builder.CreateIntrinsic(llvm::Intrinsic::prefetch, {builder.getPtrTy()},
-                          {address(expr.variable, expr.type, expr.affine), for_reading, into_second_level, as_data});
+  emitter().prefetch(address(expr.variable, expr.type, expr.affine));
 }
 
 Value* VectorPoint::read(const Expr& read, Value* mask) {

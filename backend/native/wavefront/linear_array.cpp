@@ -11,6 +11,7 @@ namespace {
 constexpr int most_registers = 4;
 /// For constants and the values within a step.
 constexpr int spare_registers = 6;
+constexpr int64_t cycles_of_a_transfer = 2;
 constexpr int64_t longest_chunk = 512;
 constexpr int64_t shortest_chunk = 32;
 
@@ -21,12 +22,11 @@ Piecewise operator+(Piecewise value, int64_t more) {
 
 int lanes_for(const Target& target, const Signal& signal) { return target.lanes_of(signal.type); }
 
-/// Those that stay in registers through the steady steps.
-int steady_row_feeds(const CellProgram& program) {
+int steady_feeds(const CellProgram& program, Feed::Kind kind) {
   std::set<VariableId> feeds;
   const auto note = [&](const Expr& node) {
     const bool is_feed = node.kind == Expr::Kind::Read && node.affine.empty();
-    if (is_feed && program.feeds[node.variable].kind == Feed::Kind::Row) feeds.insert(node.variable);
+    if (is_feed && program.feeds[node.variable].kind == kind) feeds.insert(node.variable);
     return false;
   };
   for (const Phase::Work& work : program.steady.signals) {
@@ -35,19 +35,23 @@ int steady_row_feeds(const CellProgram& program) {
   return static_cast<int>(feeds.size());
 }
 
-/// What each cell of a steady step takes from memory and gives to it.
-int64_t transferred_bytes(const LinearArray& array) {
-  int64_t bytes = 0;
-  for (const Feed& feed : array.program.feeds) bytes += feed.kind == Feed::Kind::Cell ? bytes_of(feed.value->type) : 0;
-  for (const auto& [signal, work] : llvm::zip(array.table.signals, array.program.steady.signals)) {
-    bytes += work.is_drained ? bytes_of(signal.type) : 0;
-  }
-  return bytes;
+/// The values that the scalar loops move for each cell of the interior.
+int transfers_in(const CellProgram& program) {
+  return steady_feeds(program, Feed::Kind::Cell) +
+         std::ranges::count(program.steady.signals, true, &Phase::Work::is_drained);
+}
+
+/// Roughly how long one processor takes over the operations, one after another.
+int64_t cycles_of(const Expr& expr) {
+  int64_t cycles = expr.kind == Expr::Kind::Lookup || !is_exact(expr.type) ? 3 : 1;
+  if (expr.operands.empty()) return 0;
+  for (const ExprPtr& operand : expr.operands) cycles += cycles_of(*operand);
+  return cycles;
 }
 
 /// As many as keep all that is carried from step to step in the target's registers.
 int registers_for(const LinearArray& array, const Target& target) {
-  int each = steady_row_feeds(array.program);
+  int each = steady_feeds(array.program, Feed::Kind::Row);
   for (size_t signal = 0; signal < array.table.signals.size(); ++signal) {
     int steps = 0;
     for (const Link& link : array.program.links) {
@@ -55,14 +59,19 @@ int registers_for(const LinearArray& array, const Target& target) {
     }
     each += is_complex(array.table.signals[signal].type) ? 2 * steps : steps;
   }
-  const int fitting = std::clamp((target.vector_registers - spare_registers) / each, 1,
-                                 getenv("R") ? atoi(getenv("R")) : most_registers);
+  // Where every cell is transferred, that sets the pace, and it does best on few rows and long chunks.
+  const int wanted = transfers_in(array.program) > 0 ? 1 : most_registers;
+  const int fitting = std::clamp((target.vector_registers - spare_registers) / each, 1, wanted);
   return std::max(fitting, static_cast<int>(array.table.most_rows));
 }
 
 /// As long as the buffers that every step uses fit in the first cache.
 int64_t chunk_for(const LinearArray& array, const Target& target) {
-  const int64_t bytes = transferred_bytes(array);
+  int64_t bytes = 0;
+  for (const Feed& feed : array.program.feeds) bytes += feed.kind == Feed::Kind::Cell ? bytes_of(feed.value->type) : 0;
+  for (const auto& [signal, work] : llvm::zip(array.table.signals, array.program.steady.signals)) {
+    bytes += work.is_drained ? bytes_of(signal.type) : 0;
+  }
   if (bytes == 0) return longest_chunk;
   return std::clamp(target.level1_bytes / 2 / (bytes * array.rows()), shortest_chunk, longest_chunk);
 }
@@ -105,6 +114,14 @@ LinearArray::LinearArray(const Request& request, const Table& table)
   registers = registers_for(*this, request.target);
   chunk = chunk_for(*this, request.target);
   add_buffers(*this);
+}
+
+bool LinearArray::pays() const {
+  int64_t cycles = 0;
+  for (const Phase::Work& work : program.steady.signals) {
+    for (const Choice& choice : work.choices) cycles += cycles_of(*choice.value);
+  }
+  return cycles >= cycles_of_a_transfer * transfers_in(program);
 }
 
 int LinearArray::history(size_t signal, int in_register) const {

@@ -36,6 +36,8 @@ struct LinearArray {
   int rows() const { return lanes * registers; }
   int row_at(int lane, int in_register) const { return (lanes - 1 - lane) * registers + in_register; }
   bool is_batch() const { return table.rank > first_batch; }
+  /// Whether the lanes save more than it costs to move the cells' values to and from them.
+  bool pays() const;
   /// How many past steps are kept of a signal in a register; -1 is the row above register 0.
   int history(size_t signal, int in_register) const;
   /// The steps before a strip's first cell, in which the history fills.

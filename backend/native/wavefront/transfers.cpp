@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "backend/native/scan.h"
 #include "frontend/polyhedra.h"
 
@@ -72,12 +74,28 @@ Value* step_at(const Strip& strip, Point& cell) {
                            builder.CreateMul(row_in_strip(strip, cell), strip.emitter.number(strip.array.table.skew)));
 }
 
+/// A chunk's stretch of a row is too short for the processor to notice, so the next one is asked for.
+void prefetch_next_chunk(const Strip& strip, Point& cell, VariableId variable, const std::vector<Affine>& subscripts) {
+  const auto uses = [&](IndexId id) {
+    return std::ranges::any_of(subscripts, [&](const Affine& it) { return it.uses(id); });
+  };
+  if (!uses(row) || !uses(column)) return;
+  Emitter& out = strip.emitter;
+  Point ahead =
+      strip.point(cell.index(row), out.builder().CreateAdd(cell.index(column), out.number(strip.array.chunk)));
+  out.prefetch(out.address(variable, ahead.lower(subscripts)));
+}
+
 void fill_feeds(const Strip& strip, Feed::Kind kind, const std::function<void(Selection&)>& select) {
   for (const auto& [at, feed] : llvm::enumerate(strip.array.program.feeds)) {
     if (feed.kind != kind) continue;
     Selection cells(strip, feed.cells);
     select(cells);
     cells.for_each([&](Point& cell) {
+      any_node(*feed.value, [&](const Expr& node) {
+        if (node.kind == Expr::Kind::Read) prefetch_next_chunk(strip, cell, node.variable, node.affine);
+        return false;
+      });
       Value* value = cell.lower(*feed.value);
       Value* address = kind == Feed::Kind::Column
                            ? strip.column_feed_address(at, cell.index(column))
@@ -125,6 +143,7 @@ void drain(const Strip& strip, Value* chunk_end) {
   for (const auto& [at, _] : strip.array.drain_buffers) {
     const Signal& signal = strip.array.table.signals[at];
     Selection(strip, signal.kept).in_chunk(chunk_end).for_each([&](Point& cell) {
+      prefetch_next_chunk(strip, cell, signal.variable, signal.element);
       Value* address = strip.drain_address(at, row_in_strip(strip, cell), step_at(strip, cell));
       deliver(strip, signal, cell, lowering::load(strip.emitter.builder(), signal.type, address));
     });

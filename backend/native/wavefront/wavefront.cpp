@@ -145,7 +145,7 @@ class StripWriter {
 
 class WavefrontKernel final : public Kernel {
  public:
-  WavefrontKernel(const Request& request, const Table& table) : array_(request, table) {}
+  explicit WavefrontKernel(LinearArray array) : array_(std::move(array)) {}
 
   std::vector<std::string> explain() const override {
     const Table& table = array_.table;
@@ -224,7 +224,9 @@ class WavefrontKernel final : public Kernel {
 Offer offer_wavefront(const Request& request) {
   const auto table = wavefront::as_table(request.plan, request.group);
   if (const auto* refusal = std::get_if<Refusal>(&table)) return *refusal;
-  return std::make_unique<wavefront::WavefrontKernel>(request, std::get<wavefront::Table>(table));
+  wavefront::LinearArray array(request, std::get<wavefront::Table>(table));
+  if (!array.pays()) return Refusal{"a cell's arithmetic takes less time than moving its data into lanes"};
+  return std::make_unique<wavefront::WavefrontKernel>(std::move(array));
 }
 
 }  // namespace systole::native
