@@ -4,7 +4,7 @@
 namespace systole {
 namespace {
 
-// Each has a size whose steps run as plain loops, and one whose steps are tiled.
+// Each has sizes whose steps run as plain loops, a vector at a time, and in tiles.
 
 TEST(Stepped, StencilWithAFixedBorder) {
   expect_agreement({.source = R"(param n, T; index t in 1..T, i, j in 0..n+1; input x[i,j] : f32; output y[i,j] : f32
@@ -21,7 +21,7 @@ TEST(Stepped, TwoStepsBackAndEveryStepKept) {
   expect_agreement({R"(param n, T; index t in 1..T, i in 1..n; input x[i] : i32; output u[t,i] : i32
     u[-1,i] = 0; u[0,i] = x[i]
     u[t,i] = (i > 1 ? u[t-1,i-1] : u[t-1,n]) + u[t-1,n+1-i] - u[t-2,i])",
-                    {{1, 1}, {7, 9}, {4099, 5}},
+                    {{1, 1}, {19, 9}, {4099, 5}},
                     {"u: stepped", "3 planes of u"}});
 }
 
@@ -40,13 +40,13 @@ TEST(Stepped, TimeRunsDownwardOverAShrinkingPlane) {
     v[i,T] = x[i]
     v[i,t] = max(x[i], 0.3 * v[i,t+1] + 0.6 * v[i+1,t+1] + 0.1 * v[0,t+1]) if i <= n+t
     y[i] = v[i,0] if i <= n)",
-                    .sizes = {{1, 1}, {3, 9}, {4100, 4}},
+                    .sizes = {{1, 1}, {13, 9}, {4100, 4}},
                     .explained = {"v: stepped"}});
 }
 
 TEST(Stepped, Examples) {
-  expect_agreement({"examples/floyd_warshall.sys", {{1}, {65}}, {"stepped", "each step of k"}});
-  expect_agreement({"examples/rs_encode.sys", {{9, 4}, {3, 4200}}, {"stepped"}});
+  expect_agreement({"examples/floyd_warshall.sys", {{1}, {9}, {65}}, {"stepped", "each step of k"}});
+  expect_agreement({"examples/rs_encode.sys", {{9, 4}, {9, 32}, {3, 4200}}, {"stepped"}});
 }
 
 TEST(Stepped, HoldsOnlyItsPlanes) {

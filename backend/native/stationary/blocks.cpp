@@ -137,6 +137,20 @@ void emit_task(const Context& context, const Tiling& tiling, const Box& box, Val
   });
 }
 
+/// Each of the batch's points is one block.
+void emit_batch(const Context& context, const Tiling& tiling, const Box& box, std::span<const IndexId> batch) {
+  Emitter& emitter = context.emitter;
+  if (batch.empty()) return emit_task(context, tiling, box, nullptr);
+  for_each(emitter, box[batch.front()], 1,
+           [&](Number value) { emit_batch(context, tiling, box.with(batch.front(), value), batch.subspan(1)); });
+}
+
+Box whole_box(Emitter& emitter, const Nest& nest) {
+  Box box(emitter);
+  for (const IndexId index : nest.indices()) box = box.with(index, box.bounds(nest.box, index));
+  return box;
+}
+
 /// The blocks of points of a box, numbered.
 class Tasks {
  public:
@@ -184,10 +198,9 @@ class Tasks {
 
 void emit_nest(const Context& context, const Tiling& tiling) {
   Emitter& emitter = context.emitter;
-  Box box(emitter);
+  const Box box = whole_box(emitter, tiling.nest);
   Values work = {emitter.number(tiling.step_cycles)};
   for (const IndexId index : tiling.nest.indices()) {
-    box = box.with(index, box.bounds(tiling.nest.box, index));
     const int at_once = index == tiling.lane_index     ? tiling.lanes
                         : index == tiling.step_index() ? tiling.steps_a_place()
                                                        : 1;
@@ -198,6 +211,10 @@ void emit_nest(const Context& context, const Tiling& tiling) {
   tasks.spread_over(threads);
   emitter.parallel_for(tasks.count(), threads,
                        [&](Value* task, Value* worker) { emit_task(context, tiling, tasks[{emitter, task}], worker); });
+}
+
+void emit_small_nest(const Context& context, const Tiling& tiling) {
+  emit_batch(context, tiling, whole_box(context.emitter, tiling.nest), tiling.batch);
 }
 
 void emit_nest_part(const Context& context, const Tiling& tiling, const Box& part, Value* worker) {

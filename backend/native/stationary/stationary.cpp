@@ -11,9 +11,10 @@ namespace {
 
 class StationaryKernel final : public Kernel {
  public:
-  StationaryKernel(const Request& request, std::vector<Nest> nests)
-      : system_(request.plan.system), layouts_(home_layouts(request.plan)) {
-    for (Nest& nest : nests) tilings_.push_back(choose_tiling(system_, request.target, layouts_, std::move(nest)));
+  StationaryKernel(const Request& request, std::vector<Nest> nests, Scale scale)
+      : system_(request.plan.system), layouts_(home_layouts(request.plan)), scale_(scale) {
+    for (Nest& nest : nests)
+      tilings_.push_back(choose_tiling(system_, request.target, layouts_, std::move(nest), scale));
   }
 
   std::vector<std::string> explain() const override {
@@ -36,22 +37,28 @@ class StationaryKernel final : public Kernel {
   }
 
   void emit(Emitter& emitter) const override {
-    for (const Tiling& tiling : tilings_) emit_nest(Context::at_homes(emitter, layouts_), tiling);
+    const auto emit_one = scale_ == Scale::Small ? emit_small_nest : emit_nest;
+    for (const Tiling& tiling : tilings_) emit_one(Context::at_homes(emitter, layouts_), tiling);
   }
 
  private:
   const System& system_;
   Layouts layouts_;
+  Scale scale_;
   std::vector<Tiling> tilings_;
 };
+
+Offer offer(const Request& request, Scale scale) {
+  auto nests = nests_of(request.plan, request.group);
+  if (const auto* refusal = std::get_if<Refusal>(&nests)) return *refusal;
+  return std::make_unique<StationaryKernel>(request, std::get<0>(std::move(nests)), scale);
+}
 
 }  // namespace
 }  // namespace stationary
 
-Offer offer_stationary(const Request& request) {
-  auto nests = stationary::nests_of(request.plan, request.group);
-  if (const auto* refusal = std::get_if<Refusal>(&nests)) return *refusal;
-  return std::make_unique<stationary::StationaryKernel>(request, std::get<0>(std::move(nests)));
-}
+Offer offer_stationary(const Request& request) { return stationary::offer(request, stationary::Scale::Any); }
+
+Offer offer_small_stationary(const Request& request) { return stationary::offer(request, stationary::Scale::Small); }
 
 }  // namespace systole::native

@@ -7,5 +7,7 @@
 namespace systole::native {
 
 Offer offer_stationary(const Request& request);
+/// It fits the same groups, and is for those that have few points and run many times.
+Offer offer_small_stationary(const Request& request);
 
 }  // namespace systole::native

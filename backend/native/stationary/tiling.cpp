@@ -64,7 +64,7 @@ class TilingChoice {
   TilingChoice(const System& system, const Target& target, const Layouts& layouts, Nest nest)
       : system_(system), target_(target), layouts_(layouts), tiling_{.nest = std::move(nest)}, nest_(tiling_.nest) {}
 
-  Tiling choose() && {
+  Tiling choose(Scale scale) && {
     has_steps_ = !nest_.sequential.empty();
     if (!has_steps_) nest_.add_unit_index(system_, nest_.sequential);
     while (nest_.parallel.size() < 2) units_.insert(nest_.add_unit_index(system_, nest_.parallel));
@@ -74,8 +74,10 @@ class TilingChoice {
       if (accumulator.entering) collect_reads(accumulator.entering);
     }
     choose_indices();
-    if (!take_dot_product()) take_operands();
+    if (scale == Scale::Small) rows_share_ = may_pack_ = false;
+    if (scale == Scale::Small || !take_dot_product()) take_operands();
     choose_lanes();
+    if (scale == Scale::Small) return std::move(tiling_);
     balance_pipelines();
     choose_register_tile();
     skip_idle_steps(tiling_);
@@ -411,8 +413,8 @@ bool Tiling::packs(Operand::Side side) const {
                              [&](const Operand& operand) { return operand.is_packed && operand.side == side; });
 }
 
-Tiling choose_tiling(const System& system, const Target& target, const Layouts& layouts, Nest nest) {
-  return TilingChoice(system, target, layouts, std::move(nest)).choose();
+Tiling choose_tiling(const System& system, const Target& target, const Layouts& layouts, Nest nest, Scale scale) {
+  return TilingChoice(system, target, layouts, std::move(nest)).choose(scale);
 }
 
 int lanes_for(const Target& target, const Expr& expr, IndexId lane_index) {

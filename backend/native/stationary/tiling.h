@@ -63,7 +63,11 @@ struct Tiling {
   bool packs(Operand::Side side) const;
 };
 
-Tiling choose_tiling(const System& system, const Target& target, const Layouts& layouts, Nest nest);
+/// A small nest has tiles of one vector, and no blocks, packing or threads, so that it costs little to start.
+enum class Scale { Any, Small };
+
+Tiling choose_tiling(const System& system, const Target& target, const Layouts& layouts, Nest nest,
+                     Scale scale = Scale::Any);
 
 /// The lanes that the widest type in the expression allows, of the parts that depend on the index or on a placeholder.
 int lanes_for(const Target& target, const Expr& expr, IndexId lane_index);

@@ -47,6 +47,11 @@ Request request_for(const Part& part, const Request& outer) {
   return {part.plan, part.plan.groups.front(), outer.target, outer.strict_fp};
 }
 
+std::unique_ptr<Kernel> kernel_in(Offer offer) {
+  auto* kernel = std::get_if<std::unique_ptr<Kernel>>(&offer);
+  return kernel ? std::move(*kernel) : nullptr;
+}
+
 /// Equations that don't read each other may run in any order: each solid one alone, and the others together.
 std::vector<std::vector<size_t>> split(const System& system, const Group& group) {
   std::vector<std::vector<size_t>> pieces(1);
@@ -75,10 +80,11 @@ std::list<Part> parts_of(const Request& request, const Plan& step, size_t main) 
   for (Group group : dependent_groups(system)) {
     std::erase_if(group.equations, [&](size_t at) { return steps_of(system, at).is_empty(); });
     for (const std::vector<size_t>& equations : split(system, group)) {
-      Part& part = parts.emplace_back(plan_of(steady, equations), nullptr, std::ranges::count(equations, main) > 0);
+      Part& part =
+          parts.emplace_back(plan_of(steady, equations), nullptr, nullptr, std::ranges::count(equations, main) > 0);
       if (std::ranges::any_of(equations, [&](size_t at) { return is_solid(system, at); })) {
-        Offer offer = offer_stationary(request_for(part, request));
-        if (auto* kernel = std::get_if<std::unique_ptr<Kernel>>(&offer)) part.kernel = std::move(*kernel);
+        part.kernel = kernel_in(offer_stationary(request_for(part, request)));
+        part.small_kernel = kernel_in(offer_small_stationary(request_for(part, request)));
       }
       if (part.kernel) continue;
       if (part.is_main) return {};

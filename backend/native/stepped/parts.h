@@ -11,10 +11,11 @@ namespace systole::native::stepped {
 struct Part {
   Plan plan;  ///< Its one group is the part. Its allowed sizes are the steps in which it runs.
   std::unique_ptr<Kernel> kernel;
+  std::unique_ptr<Kernel> small_kernel;  ///< For small steps, if `kernel` is slow to start.
   bool is_main = false;
 };
 
-/// All of the step in one kernel of plain loops, which costs next to nothing to start.
+/// Any step, in one kernel of plain loops.
 void make_whole(Part& part, const Request& request, const Plan& step);
 
 /// The steps in which the main equation has work, in the stationary shape, with plain loops for the boundaries.

@@ -17,6 +17,8 @@ namespace {
 
 /// A step with fewer points is over before register tiles and threads have paid for starting them.
 constexpr int64_t fewest_tiled_points = 4096;
+/// And one with fewer than this is no faster in vectors.
+constexpr int64_t fewest_vector_points = 16;
 
 /// The equation's own, and its reduction's.
 std::vector<IndexId> all_indices(const Equation& equation) {
@@ -42,7 +44,8 @@ class SteppedKernel final : public Kernel {
                                   planes.by_age.size() > 1 ? "s" : "", system().variables[planes.variable].name));
     }
     for (const std::string& line : main_part().kernel->explain()) lines.push_back("in a step, " + line);
-    lines.push_back(fmt::format("a step of fewer than {} points runs as plain loops", fewest_tiled_points));
+    lines.push_back(
+        fmt::format("a step of fewer than {} points runs a vector at a time, on one thread", fewest_tiled_points));
     return lines;
   }
 
@@ -67,7 +70,7 @@ class SteppedKernel final : public Kernel {
       frame.homes.resize(step_.plan.homes.size());
       for (const auto& [plane, address] : llvm::zip(all_planes(), planes)) frame.homes[plane] = address;
       Emitter step(emitter.arithmetic(), step_.plan, frame);
-      step.when(pays_to_tile(step), [&] { emit_parts(step); }, [&] { call(step, whole_, 0); });
+      emit_step(step);
       return aged(planes);
     });
   }
@@ -106,32 +109,40 @@ class SteppedKernel final : public Kernel {
     return {builder.CreateSub(emitter.number(1), end), builder.CreateSub(emitter.number(1), begin)};
   }
 
-  Value* pays_to_tile(Emitter& step) const {
-    lowering::Builder& builder = step.builder();
-    Value* enough = step.number(fewest_tiled_points);
+  /// Those in the ranges of the main equation's indices, up to fewest_tiled_points.
+  Value* count_points(Emitter& step) const {
     Value* points = step.number(1);
     for (const IndexId index : all_indices(system().equations[main_])) {
-      points = step.min(builder.CreateMul(points, step.size(system().indices[index].range.extent())), enough);
+      Value* extent = step.size(system().indices[index].range.extent());
+      points = step.min(step.builder().CreateMul(points, extent), step.number(fewest_tiled_points));
     }
-    return builder.CreateAnd(builder.CreateICmpEQ(points, enough), Point(step).lower(main_part().plan.system.allowed));
+    return points;
   }
 
-  void emit_parts(Emitter& step) const {
-    size_t first_scratch = 0;
-    for (const Part& part : parts_) {
-      call(step, part, first_scratch);
-      first_scratch += part.kernel->scratch().size();
-    }
+  void emit_step(Emitter& step) const {
+    Value* points = count_points(step);
+    const auto has_points = [&](int64_t least) { return step.builder().CreateICmpSGE(points, step.number(least)); };
+    const auto emit_parts = [&] {
+      size_t scratch = 0;
+      for (const Part& part : parts_) {
+        const auto any = [&] { call(step, part.plan, *part.kernel, scratch); };
+        const auto small = [&] { call(step, part.plan, *part.small_kernel, scratch); };
+        part.small_kernel ? step.when(has_points(fewest_tiled_points), any, small) : any();
+        scratch += part.kernel->scratch().size();
+      }
+    };
+    Value* is_steady = Point(step).lower(main_part().plan.system.allowed);
+    step.when(step.builder().CreateAnd(is_steady, has_points(fewest_vector_points)), emit_parts,
+              [&] { call(step, whole_.plan, *whole_.kernel, 0); });
   }
 
-  static void call(Emitter& step, const Part& part, size_t first_scratch) {
+  static void call(Emitter& step, const Plan& plan, const Kernel& kernel, size_t first_scratch) {
     Emitter::Frame frame = step.frame();
     for (Values* values : {&frame.scratch, &frame.scratch_steps}) {
-      *values = llvm::ArrayRef(*values).slice(first_scratch, part.kernel->scratch().size()).vec();
+      *values = llvm::ArrayRef(*values).slice(first_scratch, kernel.scratch().size()).vec();
     }
-    step.when(Point(step).lower(part.plan.system.allowed), [&] {
-      call_kernel(step.arithmetic(), part.plan, frame, step.function().getName().str() + ".step", *part.kernel);
-    });
+    step.when(Point(step).lower(plan.system.allowed),
+              [&] { call_kernel(step.arithmetic(), plan, frame, step.function().getName().str() + ".step", kernel); });
   }
 
   Step step_;
