@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "runtime/data/text.h"
+
 namespace systole {
 namespace {
 
@@ -20,7 +22,7 @@ std::vector<std::string> characters(std::string_view text) {
   std::vector<std::string> result;
   for (const char byte : text) {
     const auto code = static_cast<unsigned char>(byte);
-    if ((code & 0xC0) == 0x80 && !result.empty())
+    if (!data::starts_character(byte) && !result.empty())
       result.back() += byte;
     else
       result.emplace_back(1, code < ' ' || code == 0x7F ? ' ' : byte);

@@ -17,7 +17,7 @@ void append_residues(const Lines& lines, std::string& residues) {
     if (is_residue(line[at]))
       residues += line[at];
     else if (!is_blank(line[at]))
-      throw Error("a sequence holds only letters, `*` and `-`").at(lines.place(line.substr(at, 1)));
+      throw Error("a sequence holds only letters, '*' and '-'").at(lines.place(line.substr(at, 1)));
   }
 }
 

@@ -6,10 +6,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstring>
 
+#include "runtime/data/text.h"
 #include "runtime/interrupt.h"
 #include "runtime/limits.h"
 
@@ -32,6 +34,8 @@ Error file_error(std::string_view action, const std::filesystem::path& path) {
   return Error(fmt::format("can't {} {}: {}", action, path.string(), reason));
 }
 
+std::string ending_of(const std::filesystem::path& path) { return lower_case(path.extension().string()); }
+
 File::File(const std::filesystem::path& path, int flags)
     : name_(path.string()), descriptor_(::open(path.c_str(), flags | O_CLOEXEC, 0666)) {
   if (descriptor_ < 0) throw file_error((flags & O_ACCMODE) == O_RDONLY ? "read" : "write", name_);
@@ -50,14 +54,15 @@ std::optional<int64_t> File::size() const {
   return status.st_size;
 }
 
-std::string File::read() {
+std::string File::read(size_t most) {
   const std::optional<int64_t> known_size = size();
   std::string content;
   std::array<char, 1 << 16> chunk{};
-  content.reserve(known_size.value_or(0));
+  content.reserve(std::min<size_t>(known_size.value_or(0), most));
   while (const ssize_t count = read_some(descriptor_, chunk)) {
     if (count < 0) throw file_error("read", name_);
     content.append(chunk.data(), count);
+    if (content.size() > most) break;
     if (!known_size && content.size() > limits::piped_bytes)
       throw Error(fmt::format("{} gives more than the limit of {} bytes", name_, limits::piped_bytes))
           .help("a regular file may be of any size");

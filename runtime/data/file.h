@@ -16,6 +16,9 @@ namespace systole::data {
 /// `can't ACTION PATH:` and the system's words for `errno`.
 Error file_error(std::string_view action, const std::filesystem::path& path);
 
+/// The path's ending with its point, in lower case; empty if it has none.
+std::string ending_of(const std::filesystem::path& path);
+
 /// Whoever read the output has seen enough.
 class ClosedPipe : public std::exception {};
 
@@ -33,8 +36,8 @@ class File {
   /// The size of a regular file; none for a pipe or a device.
   std::optional<int64_t> size() const;
 
-  /// Everything up to the end.
-  std::string read();
+  /// Everything up to the end. It stops soon after `most` bytes, for a caller that refuses more.
+  std::string read(size_t most = SIZE_MAX);
   void read_at(int64_t offset, std::span<std::byte> bytes) const;
 
   void write(std::string_view bytes);

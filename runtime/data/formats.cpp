@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "runtime/data/file.h"
+
 namespace systole::data {
 
 Format format_named_by(const std::filesystem::path& path) {
@@ -17,7 +19,7 @@ Format format_named_by(const std::filesystem::path& path) {
       {Format::Compressed, {".gz", ".bgz", ".tgz", ".bz2", ".xz", ".zst", ".zip", ".7z", ".npz"}},
       {Format::Foreign, {".xlsx", ".xls", ".ods", ".mat", ".h5", ".hdf5", ".parquet", ".pkl", ".pt"}},
   };
-  const std::string ending = lower_case(path.extension().string());
+  const std::string ending = ending_of(path);
   for (const auto& [format, names] : endings)
     if (std::ranges::count(names, ending) > 0) return format;
   return Format::Unknown;

@@ -21,11 +21,8 @@ class LiteralReader {
     expect_end();
     Tensor tensor(slot_.type, slot_.fit(written, place(text_)));
     for (int64_t at = 0; at < tensor.size(); ++at) {
-      const std::string_view word = words_[at];
-      const std::optional<Number> value = parse_number(word, slot_.type);
-      if (!value)
-        throw Error(fmt::format("`{}` isn't a number", excerpt(word))).at(place(word)).help(std::string(example));
-      if (!store(*value, slot_.type, tensor.data() + at * bytes_of(slot_.type)))
+      const auto& [word, value] = numbers_[at];
+      if (!store(value, slot_.type, tensor.data() + at * bytes_of(slot_.type)))
         throw slot_.misfit(word, slot_.element(at, tensor.shape())).at(place(word));
     }
     return tensor;
@@ -60,9 +57,16 @@ class LiteralReader {
     if (accept('[')) return read_list(depth + 1);
     const std::string_view word = rest_.substr(0, rest_.find_first_of(",[]"));
     if (word.empty()) throw expected("a number");
-    words_.push_back(trimmed(word));
+    read_number(trimmed(word));
     rest_.remove_prefix(word.size());
     return {};
+  }
+
+  void read_number(std::string_view word) {
+    const std::optional<Number> value = parse_number(word, slot_.type);
+    if (!value)
+      throw Error(fmt::format("'{}' isn't a number", excerpt(word))).at(place(word)).help(std::string(example));
+    numbers_.emplace_back(word, *value);
   }
 
   Shape read_list(size_t depth) {
@@ -76,7 +80,7 @@ class LiteralReader {
         throw Error(fmt::format("item {} of this list differs in length from the first", count))
             .at(place(start.substr(0, start.size() - rest_.size())));
       shape = item;
-      if (!accept(',') && !rest_.starts_with(']')) throw expected("`,` or `]`").help(std::string(example));
+      if (!accept(',') && !rest_.starts_with(']')) throw expected("',' or ']'").help(std::string(example));
     }
     shape.insert(shape.begin(), count);
     return shape;
@@ -84,10 +88,10 @@ class LiteralReader {
 
   Tensor read_string() {
     if (!slot_.is_byte_vector())
-      throw Error(fmt::format("a string is a vector of bytes, and `{}` isn't one", slot_.name)).at(place(text_));
+      throw Error(fmt::format("a string is a vector of bytes, and '{}' isn't one", slot_.name)).at(place(text_));
     std::string bytes;
     for (rest_.remove_prefix(1); !rest_.starts_with('"');) {
-      if (rest_.empty()) throw expected("a closing `\"`");
+      if (rest_.empty()) throw expected("a closing '\"'");
       bytes += rest_.starts_with('\\') ? read_escape() : take(1)[0];
     }
     take(1);
@@ -115,7 +119,7 @@ class LiteralReader {
   std::string_view text_;
   std::string_view rest_;
   const Slot& slot_;
-  std::vector<std::string_view> words_;
+  std::vector<std::pair<std::string_view, Number>> numbers_;
 };
 
 }  // namespace

@@ -34,12 +34,12 @@ class MatrixMarketReader {
  private:
   void read_banner() {
     if (!looks_like_matrix_market(lines_))
-      throw Error("this isn't a Matrix Market file: it lacks the `%%MatrixMarket` line")
+      throw Error("this isn't a Matrix Market file: it lacks the '%%MatrixMarket' line")
           .at(lines_.file())
-          .help("begin it with a line such as `%%MatrixMarket matrix coordinate real general`");
+          .help("begin it with a line such as '%%MatrixMarket matrix coordinate real general'");
     while (words_.empty() && lines_.next()) split_words(lines_.line(), words_);
     if (words_.size() != 5)
-      throw Error("expected `%%MatrixMarket matrix`, a format, a field and a symmetry").at(lines_.place());
+      throw Error("expected '%%MatrixMarket matrix', a format, a field and a symmetry").at(lines_.place());
     choice(1, {"matrix"});
     is_coordinate_ = choice(2, {"coordinate", "array"}) == "coordinate";
     const std::string field = choice(3, {"real", "double", "integer", "unsigned-integer", "complex", "pattern"});
@@ -52,7 +52,7 @@ class MatrixMarketReader {
   std::string choice(size_t at, const std::vector<std::string_view>& choices) const {
     std::string word = lower_case(words_[at]);
     if (std::ranges::count(choices, word) == 0)
-      throw Error(fmt::format("expected {}, not `{}`", fmt::join(choices, " or "), excerpt(words_[at])))
+      throw Error(fmt::format("expected {}, not '{}'", fmt::join(choices, " or "), excerpt(words_[at])))
           .at(lines_.place(words_[at]));
     return word;
   }
@@ -147,7 +147,7 @@ class MatrixMarketReader {
     int64_t value = -1;
     const char* end = std::from_chars(word.data(), word.data() + word.size(), value).ptr;
     if (end != word.data() + word.size() || value < least || value > most)
-      throw Error(fmt::format("expected {} from {} to {}, not `{}`", what, least, most, excerpt(word)))
+      throw Error(fmt::format("expected {} from {} to {}, not '{}'", what, least, most, excerpt(word)))
           .at(lines_.place(word));
     return value;
   }
@@ -155,7 +155,7 @@ class MatrixMarketReader {
   long double real_number(size_t at) const {
     const std::optional<Number> value = parse_number(words_[at], slot_.type);
     if (!value || value->imag() != 0)
-      throw Error(fmt::format("`{}` isn't a real number", excerpt(words_[at]))).at(lines_.place(words_[at]));
+      throw Error(fmt::format("'{}' isn't a real number", excerpt(words_[at]))).at(lines_.place(words_[at]));
     return value->real();
   }
 

@@ -32,7 +32,7 @@ class HeaderReader {
  private:
   Error error(std::string message) const { return Error(std::move(message)).at({.file = source_.name}); }
   Error damaged(std::string_view key) const {
-    return error(fmt::format("the .npy header is damaged: it has no valid `{}`", key));
+    return error(fmt::format("the .npy header is damaged: it has no valid '{}'", key));
   }
 
   std::string take(int64_t count) {
@@ -83,7 +83,7 @@ class HeaderReader {
     header_.encoding = {.kind = code == "S1" ? 'u' : code[0], .bytes = 0};
     std::from_chars(code.data() + 1, code.data() + code.size(), header_.encoding.bytes);
     if (!header_.encoding.is_known())
-      throw error(fmt::format("the array's type is `{}`, which isn't a number type", excerpt(code)))
+      throw error(fmt::format("the array's type is '{}', which isn't a number type", excerpt(code)))
           .help("convert it before saving: array.astype(float)");
   }
 

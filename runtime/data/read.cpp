@@ -102,7 +102,7 @@ class Input {
 
   void require_byte_vector(std::string_view what) const {
     if (!slot_.is_byte_vector())
-      throw error(fmt::format("{} can fill only a vector of u8, i8 or gf256, and `{}` isn't one", what, slot_.name));
+      throw error(fmt::format("{} can fill only a vector of u8, i8 or gf256, and '{}' isn't one", what, slot_.name));
   }
 
   Error error(std::string message) const { return Error(std::move(message)).at(lines().file()); }
@@ -121,7 +121,7 @@ class Input {
 
 /// A missing file is often a literal whose quotes or brackets were left out, or taken by the shell.
 void require_file(const std::string& path, const Slot& slot) {
-  if (path.empty()) throw Error(fmt::format("expected a path or a literal after `{}=`", slot.name));
+  if (path.empty()) throw Error(fmt::format("expected a path or a literal after '{}='", slot.name));
   if (::access(path.c_str(), F_OK) == 0) return;
   Error error = file_error("read", path);
   if (path.find(',') != std::string::npos && is_literal(path.substr(0, path.find(','))))
@@ -136,7 +136,7 @@ Tensor read_file(const std::string& path, const Slot& slot, std::vector<Diagnost
   if (path == "-") {
     static bool is_used = false;
     if (std::exchange(is_used, true))
-      throw Error(fmt::format("can't read `{}` from standard input, which has been read already", slot.name));
+      throw Error(fmt::format("can't read '{}' from standard input, which has been read already", slot.name));
     File file(STDIN_FILENO, "<stdin>");
     return Input(file, slot, warnings).read_standard_input();
   }

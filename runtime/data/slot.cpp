@@ -49,8 +49,9 @@ Shape Slot::fit(const Shape& shape, const Place& place) const {
     long_extents.resize(rank, 1);
     return long_extents;
   }
-  const std::string size = shape.empty() ? "" : fmt::format(" of {} elements", fmt::join(shape, "×"));
-  Error error = Error(fmt::format("`{}` is {}, but the data is {}{}", name, kind_of(rank), kind_of(shape.size()), size))
+  const std::string size =
+      shape.empty() ? "" : fmt::format(" of {} element{}", fmt::join(shape, "×"), shape == Shape{1} ? "" : "s");
+  Error error = Error(fmt::format("'{}' is {}, but the data is {}{}", name, kind_of(rank), kind_of(shape.size()), size))
                     .at(place);
   if (rank == 2 && shape.size() < 2) throw std::move(error).help("a row is written [[1,2]], and a column [[1],[2]]");
   throw std::move(error);

@@ -63,7 +63,7 @@ class TableReader {
       warnings.push_back({.severity = Diagnostic::Severity::Warning,
                           .message = "this row is read as data, but may be column numbers written by pandas",
                           .place = first_row_.place(),
-                          .helps = {"if it is a header, start the line with `#`"}});
+                          .helps = {"if it is a header, start the line with '#'"}});
     return tensor_of(slot_.type, shape(), elements_);
   }
 
@@ -138,7 +138,7 @@ class TableReader {
   [[noreturn]] void reject_as_header() const {
     size_t column = cells_.first();
     while (column + 1 < cells_.end() && is_number(cells_[column])) ++column;
-    throw not_a_number(column).help("if this line is a title or a header, start it with `#`");
+    throw not_a_number(column).help("if this line is a title or a header, start it with '#'");
   }
 
   void check_header(const Lines& header) {
@@ -175,9 +175,9 @@ class TableReader {
   Shape shape() const {
     const Shape table{rows_, static_cast<int64_t>(width_)};
     if (stated_shape_.empty() && slot_.rank > 2)
-      throw Error(fmt::format("`{}` has {} dimensions, but a table has two", slot_.name, slot_.rank))
+      throw Error(fmt::format("'{}' has {} dimensions, but a table has two", slot_.name, slot_.rank))
           .at(lines_.file())
-          .help(fmt::format("begin the file with a line such as `{} 2x3x4`, or use a .npy file", shape_label));
+          .help(fmt::format("begin the file with a line such as '{} 2x3x4', or use a .npy file", shape_label));
     if (stated_shape_.empty()) return slot_.fit(table, lines_.file());
     double size = 1;
     for (const int64_t extent : stated_shape_) size *= static_cast<double>(extent);
@@ -229,13 +229,13 @@ class TableReader {
   /// Commas are decimal between semicolons, and points elsewhere. The other mark has to prove that it is.
   void check_marks() const {
     if (point_.first && comma_.first)
-      throw Error(fmt::format("`{}` has a comma, but `{}` has a point", comma_.example, point_.example))
+      throw Error(fmt::format("'{}' has a comma, but '{}' has a point", comma_.example, point_.example))
           .at(*comma_.first)
           .note("the point is here", point_.first)
           .help("write the numbers without thousands separators, and with one kind of decimal mark");
     const MarkUse& unusual = separator_ == ';' ? point_ : comma_;
     if (unusual.first && !unusual.is_decimal && (has_unmarked_cell_ || separator_ != ';'))
-      throw Error(fmt::format("`{}` is ambiguous: its mark may be decimal or may separate thousands", unusual.example))
+      throw Error(fmt::format("'{}' is ambiguous: its mark may be decimal or may separate thousands", unusual.example))
           .at(*unusual.first)
           .help("write the numbers without thousands separators, with decimal points and commas between them");
   }
@@ -251,15 +251,15 @@ class TableReader {
   Error empty_cell(const Place& place, std::string message = "empty cell") const {
     return Error(std::move(message))
         .at(place)
-        .help(is_exact(slot_.type) ? "write a number there" : "write a number there, or `nan`");
+        .help(is_exact(slot_.type) ? "write a number there" : "write a number there, or 'nan'");
   }
 
   Error not_a_number(size_t column) const {
     const std::string_view cell = cells_[column];
     const Place place = cells_.place(lines_, column);
     if (cell.empty()) return empty_cell(place);
-    if (is_missing_value(cell)) return empty_cell(place, fmt::format("`{}` marks a missing value", cell));
-    Error error = Error(fmt::format("`{}` isn't a number", excerpt(cell))).at(place);
+    if (is_missing_value(cell)) return empty_cell(place, fmt::format("'{}' marks a missing value", cell));
+    Error error = Error(fmt::format("'{}' isn't a number", excerpt(cell))).at(place);
     if (!starts_like_number(cell)) return error;
     return std::move(error).help("write numbers plainly, as in -1234.5: no units, brackets or thousands separators");
   }

@@ -10,13 +10,9 @@ namespace {
 constexpr size_t longest_excerpt = 48;
 constexpr size_t longest_line_shown = 1 << 16;
 
-bool starts_character(char byte) { return (byte & 0xC0) != 0x80; }
-
-int characters_in(std::string_view text) {
-  return static_cast<int>(std::count_if(text.begin(), text.end(), starts_character));
-}
-
 }  // namespace
+
+int characters_in(std::string_view text) { return static_cast<int>(std::ranges::count_if(text, starts_character)); }
 
 std::string_view trimmed(std::string_view text) {
   while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
@@ -59,7 +55,6 @@ Place place_in_line(std::string_view file, int number, std::string_view line, st
 }
 
 Lines::Lines(std::string_view file, std::string_view text) : file_(file), rest_(text) {
-  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
   if (rest_.starts_with(byte_order_mark)) rest_.remove_prefix(byte_order_mark.size());
 }
 

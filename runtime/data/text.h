@@ -1,4 +1,4 @@
-// The lines and words of a data file, with their places for messages.
+// The characters, words and lines of a text file, with their places for messages.
 #pragma once
 
 #include <string>
@@ -12,6 +12,12 @@ namespace systole::data {
 inline bool is_blank(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
 inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
 inline bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
+
+constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+
+/// Of UTF-8 text.
+inline bool starts_character(char byte) { return (byte & 0xC0) != 0x80; }
+int characters_in(std::string_view text);
 
 std::string_view trimmed(std::string_view text);
 std::string lower_case(std::string_view text);

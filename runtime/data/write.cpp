@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "runtime/data/file.h"
 #include "runtime/data/formats.h"
 
 namespace systole {
@@ -13,7 +14,7 @@ using data::Format;
 
 Format output_format(const std::filesystem::path& path, const Slot& slot) {
   const auto refusal = [&](std::string_view reason) {
-    return Error(fmt::format("can't write `{}` to {}: {}", slot.name, path.string(), reason))
+    return Error(fmt::format("can't write '{}' to {}: {}", slot.name, path.string(), reason))
         .help("end the name in .npy, .csv or .tsv, or for a matrix .mtx");
   };
   const Format format = data::format_named_by(path);
@@ -28,7 +29,7 @@ Format output_format(const std::filesystem::path& path, const Slot& slot) {
   }
   if (slot.is_byte_vector() && (format == Format::Unknown || format == Format::Foreign)) return Format::Bytes;
   if (!path.has_extension()) return Format::Csv;
-  if (data::lower_case(path.extension().string()) == ".txt") return Format::Tsv;
+  if (data::ending_of(path) == ".txt") return Format::Tsv;
   throw refusal(fmt::format("{} isn't a format that can be written", path.extension().string()));
 }
 
@@ -71,7 +72,7 @@ std::optional<Diagnostic> nan_warning(const Slot& slot, const Tensor& tensor) {
   const auto [count, first] = single ? count_nans<float>(tensor) : count_nans<double>(tensor);
   if (count == 0) return std::nullopt;
   const std::string others =
-      count == 1 ? "" : fmt::format(", the first of {} among the {} elements of `{}`", count, tensor.size(), slot.name);
+      count == 1 ? "" : fmt::format(", the first of {} among the {} elements of '{}'", count, tensor.size(), slot.name);
   return Diagnostic{.severity = Diagnostic::Severity::Warning,
                     .message = fmt::format("{} is NaN{}", slot.element(first, tensor.shape()), others),
                     .notes = {{"a NaN comes from one in an input, or from an operation such as 0/0 or sqrt(-1)"}}};

@@ -52,8 +52,8 @@ TEST_F(Npy, NamesWhatIsDamaged) {
   EXPECT_TRUE(rejects(save_array("<f8", false, "2,", "12345678"), vector, "it has 8 of its 16 bytes"));
   EXPECT_TRUE(rejects(save_array("|u1", false, "2,", "123"), vector, "goes on"));
   EXPECT_TRUE(rejects(save_array("|O", false, "1,", ""), vector, "isn't a number type"));
-  EXPECT_TRUE(rejects(save_array("|u1", false, "-1,", ""), vector, "`shape`"));
-  EXPECT_TRUE(rejects(save_array("<f8", false, "4294967296, 4294967296", ""), matrix, "`shape`"));
+  EXPECT_TRUE(rejects(save_array("|u1", false, "-1,", ""), vector, "'shape'"));
+  EXPECT_TRUE(rejects(save_array("<f8", false, "4294967296, 4294967296", ""), matrix, "'shape'"));
   EXPECT_TRUE(rejects(save("a.npy", "1,2,3,4,5\n"), vector, "isn't a .npy file"));
   save_array("|u1", false, "2,", "12");
   const std::string whole = content_of("a.npy");

@@ -53,11 +53,12 @@ TEST_F(Literal, ReadsListsAndStrings) {
 
 TEST_F(Literal, PointsAtItsMistake) {
   EXPECT_TRUE(rejects("[[1,2],[3]]", matrix, ":1:8: error: item 2 of this list differs"));
-  EXPECT_TRUE(rejects("[[1,2],[3,4]", matrix, "expected `,` or `]`"));
+  EXPECT_TRUE(rejects("[[1,2],[3,4]", matrix, "expected ',' or ']'"));
   EXPECT_TRUE(rejects("[1,,2]", vector, ":1:4: error: expected a number"));
-  EXPECT_TRUE(rejects("[1 2]", vector, "`1 2` isn't a number"));
+  EXPECT_TRUE(rejects("[1 2; 3 4]", matrix, "'1 2; 3 4' isn't a number"));
+  EXPECT_TRUE(rejects("[1 2]", vector, "'1 2' isn't a number"));
   EXPECT_TRUE(rejects("[1]]", vector, "expected the end"));
-  EXPECT_TRUE(rejects("[1,2]", matrix, "`A` is a matrix, but the data is a vector"));
+  EXPECT_TRUE(rejects("[1,2]", matrix, "'A' is a matrix, but the data is a vector"));
   EXPECT_TRUE(rejects(std::string(100'000, '['), matrix, "nested"));
   EXPECT_TRUE(rejects("\"ab", bytes, "closing"));
   EXPECT_TRUE(rejects("\"ab\\", bytes, "escapes"));
@@ -78,7 +79,7 @@ TEST_F(Sequence, RefusesWhatIsNotOneSequence) {
   EXPECT_TRUE(rejects(save("s.fa", ">one\nAC\n>two\nGT\n"), bytes, "s.fa:3:1: error: a second FASTA record"));
   EXPECT_TRUE(rejects(save("s.fa", ">one\nA1C\n"), bytes, "s.fa:2:2: error"));
   EXPECT_TRUE(rejects(save("s.fa", ">one\n"), bytes, "no sequence"));
-  EXPECT_TRUE(rejects(save("s.fa", ">one\nAC\n"), vector, "`x` isn't one"));
+  EXPECT_TRUE(rejects(save("s.fa", ">one\nAC\n"), vector, "'x' isn't one"));
   EXPECT_TRUE(rejects(save("reads", "@one\nAC\n+\nII\n"), bytes, "FASTQ"));
   EXPECT_TRUE(rejects(save("s.fa.gz", "\x1F\x8B\x08"), bytes, "compressed"));
   EXPECT_TRUE(rejects(folder, bytes, "is a directory"));

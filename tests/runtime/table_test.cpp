@@ -36,26 +36,26 @@ TEST_F(Table, NamesWhatIsDamagedOrAmbiguous) {
   for (const auto& [content, words] : Cases{
            {"1,2\n3\n", "a.csv:2:1: error: this row has 1 cell, but the first has 2"},
            {"1,2\n3,4,5\n", "a.csv:2:1: error: this row has 3 cells"},
-           {"1,2\n3,four\n", "a.csv:2:3: error: `four` isn't a number"},
-           {"1,two\n3,4\n", "a.csv:1:3: error: `two` isn't a number"},
-           {"1,2,x\n3,4\n", "a.csv:1:5: error: `x` isn't a number"},
+           {"1,2\n3,four\n", "a.csv:2:3: error: 'four' isn't a number"},
+           {"1,two\n3,4\n", "a.csv:1:3: error: 'two' isn't a number"},
+           {"1,2,x\n3,4\n", "a.csv:1:5: error: 'x' isn't a number"},
            {"1 2\n3,4\n", "a.csv:2:1: error: this row has 1 cell"},
-           {"5 kg,6 kg\n3,4\n", "`5 kg` isn't a number"},
+           {"5 kg,6 kg\n3,4\n", "'5 kg' isn't a number"},
            {"1,,3\n4,5,6\n", "a.csv:1:3: error: empty cell"},
            {"1,2\n3,\n", "a.csv:2:3: error: empty cell"},
            {",2\n3,4\n", "a.csv:1:1: error: empty cell"},
            {"a,b,c\n1,2,\n3,4,\n", "a.csv:2:5: error: empty cell"},
-           {"1,2\n#N/A,4\n", "`#N/A` marks a missing value"},
+           {"1,2\n#N/A,4\n", "'#N/A' marks a missing value"},
            {"1\n\"\"\n2\n", "a.csv:2:1: error: empty cell"},
-           {"about 1.5\n2\n", "`about` isn't a number"},
-           {"NA\n1\n2\n", "`NA` marks a missing value"},
+           {"about 1.5\n2\n", "'about' isn't a number"},
+           {"NA\n1\n2\n", "'NA' marks a missing value"},
            {",a,b\n0,1,2\n1,3,4\n", "row labels"},
-           {"1,(2)\n", "`(2)` isn't a number"},
-           {"1,2;\n3,4;\n", "`2;` isn't a number"},
-           {"1,\"1,234.5\"\n", "`1,234.5` isn't a number"},
-           {"1,\"4,000\"\n", "`4,000` is ambiguous"},
-           {"1;4.000\n", "`4.000` is ambiguous"},
-           {"1,5;4.000\n", "`1,5` has a comma, but `4.000` has a point"},
+           {"1,(2)\n", "'(2)' isn't a number"},
+           {"1,2;\n3,4;\n", "'2;' isn't a number"},
+           {"1,\"1,234.5\"\n", "'1,234.5' isn't a number"},
+           {"1,\"4,000\"\n", "'4,000' is ambiguous"},
+           {"1;4.000\n", "'4.000' is ambiguous"},
+           {"1,5;4.000\n", "'1,5' has a comma, but '4.000' has a point"},
            {"left,right\n", "holds no numbers"},
            {"", "empty"},
            {"\xFF\xFE"
@@ -77,7 +77,7 @@ TEST_F(Table, TakesTheRankOfItsSlot) {
   EXPECT_EQ(read(save("x.csv", "1,2,3\n"), vector), "3: 1 2 3");
   EXPECT_EQ(read(save("x.txt", "x\n1\n2\n3\n"), vector), "3: 1 2 3");
   EXPECT_EQ(read(save("x.csv", "7\n"), {"g", Type::I32, 0}), ": 7");
-  EXPECT_TRUE(rejects(save("x.csv", "1,2\n3,4\n"), vector, "`x` is a vector, but the data is a matrix of 2×2"));
+  EXPECT_TRUE(rejects(save("x.csv", "1,2\n3,4\n"), vector, "'x' is a vector, but the data is a matrix of 2×2"));
   const Slot cube{"v", Type::I8, 3};
   EXPECT_EQ(read(save("v.csv", "# shape: 2x1x2\n1,2\n3,4\n"), cube), "2x1x2: 1 2 3 4");
   EXPECT_TRUE(rejects(save("v.csv", "1,2\n3,4\n"), cube, "# shape:"));
@@ -106,18 +106,18 @@ TEST_F(MatrixMarket, ReadsEveryLayoutAndSymmetry) {
 TEST_F(MatrixMarket, NamesWhatIsDamaged) {
   for (const auto& [content, words] : Cases{
            {"array real\n", "a.mtx:1:1: error: expected"},
-           {"array real generic\n", "not `generic`"},
+           {"array real generic\n", "not 'generic'"},
            {"array real general\n2 2\n1\n2\n3\n", "ends after 3 of its 4 entries"},
            {"array real general\n1 1\n1\n2\n", "a.mtx:4:1: error: the file goes on"},
            {"array real symmetric\n2 3\n", "square"},
-           {"coordinate real general\n2 2 1\n0 1 5\n", "a.mtx:3:1: error: expected a row from 1 to 2, not `0`"},
+           {"coordinate real general\n2 2 1\n0 1 5\n", "a.mtx:3:1: error: expected a row from 1 to 2, not '0'"},
            {"coordinate real general\n2 2 1\n1 1\n", "has 2 numbers"},
            {"coordinate real symmetric\n2 2 2\n2 1 5\n1 2 5\n", "given twice"},
            {"coordinate complex general\n2 2 1\n2 1 5 1\n", "5+1j doesn't fit in A[2,1]"},
            {"coordinate real general\n2000000000 2000000000 0\n", "memory"},
        })
     EXPECT_TRUE(rejects(save("a.mtx", "%%MatrixMarket matrix " + content), matrix, words)) << content;
-  EXPECT_TRUE(rejects(save("a.mtx", "2 2\n"), matrix, "lacks the `%%MatrixMarket` line"));
+  EXPECT_TRUE(rejects(save("a.mtx", "2 2\n"), matrix, "lacks the '%%MatrixMarket' line"));
 }
 
 }  // namespace

@@ -69,7 +69,7 @@ TEST_F(Write, WarnsOfTheFirstNan) {
   const Slot slot{"z", Type::C64, 2};
   EXPECT_FALSE(nan_warning(slot, read_input("[[1,inf]]", slot, warnings)));
   EXPECT_EQ(nan_warning(slot, read_input("[[1,2],[3+nanj,nan]]", slot, warnings))->message,
-            "z[2,1] is NaN, the first of 2 among the 4 elements of `z`");
+            "z[2,1] is NaN, the first of 2 among the 4 elements of 'z'");
 }
 
 }  // namespace
