@@ -149,10 +149,4 @@ Sizes deduce_sizes(const System& system, const SizeClues& clues) {
   return deduction.solution();
 }
 
-System at_sizes(System system, const Sizes& sizes) {
-  for (ParamId param = 0; param < std::ssize(sizes); ++param)
-    system.allowed = system.allowed && has_value(param, sizes[param]);
-  return system;
-}
-
 }  // namespace systole

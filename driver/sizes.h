@@ -16,7 +16,4 @@ struct SizeClues {
 /// The only sizes that fit the clues. Throws an Error if the clues disagree, leave a param open or break a guard.
 Sizes deduce_sizes(const System& system, const SizeClues& clues);
 
-/// The system with no other sizes allowed.
-System at_sizes(System system, const Sizes& sizes);
-
 }  // namespace systole

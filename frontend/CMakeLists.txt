@@ -8,6 +8,7 @@ systole_library(frontend
   equation_graph.cpp
   equations.cpp
   frontend.cpp
+  idioms.cpp
   implied.cpp
   mistakes.cpp
   names.cpp
@@ -22,6 +23,7 @@ systole_library(frontend
   scope.cpp
   source.cpp
   subscripts.cpp
+  syntax.cpp
   syntax_error.cpp
   system.cpp
   tokens.cpp

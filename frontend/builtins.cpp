@@ -43,6 +43,12 @@ bool is_reserved(std::string_view name) {
   return function_named(name) || reduction_named(name) || is_builtin_constant(name);
 }
 
+std::string function_list() {
+  std::string text = "the functions are";
+  for (const Op op : functions) text.append(" ").append(spelling_of(op)) += ",";
+  return text + " and casts such as i32";
+}
+
 std::vector<std::string> reserved_names() {
   std::vector<std::string> names(constants.begin(), constants.end());
   for (const Op op : functions) names.emplace_back(spelling_of(op));

@@ -25,7 +25,9 @@ Op operator_named(std::string_view spelling);
 /// `true`, `false`, `pi`, `inf` and `imag`.
 bool is_builtin_constant(std::string_view name);
 bool is_reserved(std::string_view name);
-/// All of them but the saturating casts, to compare a misspelt name with.
+/// A sentence that lists the functions.
+std::string function_list();
+/// All reserved names but the saturating casts, to compare a misspelt name with.
 std::vector<std::string> reserved_names();
 
 }  // namespace systole

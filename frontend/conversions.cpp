@@ -60,7 +60,8 @@ std::string_view quoted(const Scope& scope, const Node& node) {
 }
 
 Error with_rule(Error error) {
-  return std::move(error).note("an equation is evaluated in its variable's type, which `var name : type` sets");
+  return std::move(error).note(
+      "an equation is evaluated in its variable's type, which its 'output' or 'var' line sets");
 }
 
 }  // namespace
@@ -124,6 +125,9 @@ void require_operation(const Scope& scope, const Node& node, Op op, Type type) {
     throw std::move(error).help(
         fmt::format("compute in a float and cast back: {}({}(f64(...)))", name_of(type), node.text));
   if (is_complex(type)) throw std::move(error).help("take re, im or abs first");
+  if (is_float(type))
+    throw with_rule(std::move(error))
+        .help("give the variable an integer type, or put a cast such as i32(...) around all this");
   throw std::move(error).help("cast to an integer type first");
 }
 

@@ -1,5 +1,7 @@
 #include "frontend/declare.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <set>
 
@@ -55,11 +57,27 @@ Guard read_element_guard(Scope& scope, const Node& guard, const Node& name,
   return read_guard(scope, guard).substitute(dimensions);
 }
 
+/// A declared name is read whole, so `input a_ik` is a scalar however it looks.
+void warn_if_subscripted(Scope& scope, const Node& name) {
+  const size_t underscore = name.text.rfind('_');
+  if (underscore == std::string::npos || underscore + 1 == name.text.size() || !name.operands.empty()) return;
+  const std::string_view letters = std::string_view(name.text).substr(underscore + 1);
+  const auto is_index = [&](char letter) {
+    const Symbol* symbol = scope.find(std::string(1, letter));
+    return symbol && symbol->kind == Symbol::Kind::Index;
+  };
+  if (!std::ranges::all_of(letters, is_index)) return;
+  scope.warn(
+      scope.error(name, "'{}' is declared as a single number, with no subscripts", name.text)
+          .help(fmt::format("for an array, declare {}[{}]", name.text.substr(0, underscore), fmt::join(letters, ","))));
+}
+
 void declare_variables(Scope& scope, const Statement& statement) {
   const Type type = read_type(scope, statement.type);
   for (const syntax::Item& item : statement.items) {
     Variable& variable = scope.system.variables[scope.find(item.target.text)->id];
     variable.type = type;
+    if (statement.kind != Statement::Kind::Var) warn_if_subscripted(scope, item.target);
     const std::map<IndexId, Affine> dimensions = read_box(scope, item.target, variable);
     if (statement.guard) variable.guard = read_element_guard(scope, *statement.guard, item.target, dimensions);
   }

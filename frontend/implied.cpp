@@ -41,6 +41,11 @@ Error needs_declaration(const System& system, const Variable& variable, std::str
       .help(fmt::format("declare it on an '{}' line, such as: {} name[1..n] : f64", keyword, keyword));
 }
 
+Error without_elements(const System& system, const Variable& variable, std::string_view keyword) {
+  return mistake(*system.source, variable.span, "the {} '{}' has no elements at any size", keyword, variable.name)
+      .help("widen the ranges of this equation's indices, or its guard");
+}
+
 /// Makes a variable an output whose elements are those of the set. Returns whether they have a box.
 bool make_output(System& system, VariableId id, const isl::set& elements) {
   Variable& variable = system.variables[id];
@@ -129,6 +134,7 @@ System imply_input_boxes(System system) {
       for (const Site& site : reads_of(system.equations[equation]))
         if (site.expr->variable == id) read = read.unite(elements_read(system, equation, site).range());
     }
+    if (read.is_empty()) throw without_elements(system, input, "input");
     const std::optional<std::vector<Range>> box = box_around(read.coalesce());
     if (!box) throw needs_declaration(system, input, "input", "doesn't follow from its reads");
     input.box = *box;
@@ -139,6 +145,7 @@ System imply_input_boxes(System system) {
 System imply_output(System system) {
   if (!system.outputs().empty()) return system;
   const VariableId id = system.equations.back().variable;
+  if (defined_elements(system, id).is_empty()) throw without_elements(system, system.variables[id], "output");
   for (size_t equation = system.equations.size(); equation-- > 0;) {
     if (system.equations[equation].variable != id) continue;
     const std::vector<int> directions = directions_of(system, equation);
@@ -151,9 +158,14 @@ System imply_output(System system) {
   return system;
 }
 
-System with_output(System system, VariableId local, const Sizes& sizes) {
+System at_sizes(System system, const Sizes& sizes) {
   for (ParamId id = 0; id < std::ssize(sizes); ++id)
     system.allowed = std::move(system.allowed) && Guard::equal(Affine::param(id), Affine::number(sizes[id]));
+  return system;
+}
+
+System with_output(System system, VariableId local, const Sizes& sizes) {
+  system = at_sizes(std::move(system), sizes);
   if (make_output(system, local, defined_elements(system, local))) return system;
   throw Error(fmt::format("'{}' has no elements at these sizes", system.variables[local].name));
 }

@@ -6,7 +6,9 @@
 #include <algorithm>
 #include <map>
 
+#include "frontend/idioms.h"
 #include "frontend/mistakes.h"
+#include "frontend/notation.h"
 #include "frontend/syntax_error.h"
 #include "frontend/tokens.h"
 
@@ -188,11 +190,11 @@ class TreeBuilder {
                      : tree->braced ? Node::Bracket::Curly
                      : tree->round  ? Node::Bracket::Round
                                     : Node::Bracket::None;
-    if (tree->CARET_LPAREN() && result.text.find('_') == std::string::npos)
+    if (tree->CARET_LPAREN() && !looks_subscripted(result.text))
       throw caret_error(source_, span(tree->CARET_LPAREN()->getSymbol()));
     if (tree->guard() && !tree->body)
       throw mistake(source_, result.span, "only a reduction has a guard in its brackets")
-          .help("a reduction is written like: sum[j if j < i](x[j])");
+          .help(std::string(reduction_form));
     if (!tree->body) return result;
     Node indices{Node::Kind::List, "[", span(tree->square), span(tree->square), std::move(result.operands)};
     result.kind = Node::Kind::Reduction;

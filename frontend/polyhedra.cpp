@@ -46,6 +46,9 @@ isl::map access(const System& system, size_t equation, const std::vector<IndexId
       .intersect_domain(to_set(space, indices, domain && system.allowed));
 }
 
+/// In place, where `unite` would copy all that is there.
+void add_to(isl::union_map& all, isl::map map) { all = checked(isl_union_map_add_map(all.release(), map.release())); }
+
 Guard basic_guard(const isl::basic_set& set, const std::vector<IndexId>& indices) {
   const std::unique_ptr<isl_constraint_list, decltype(&isl_constraint_list_free)> list(
       isl_basic_set_get_constraint_list(set.get()), isl_constraint_list_free);
@@ -206,14 +209,21 @@ isl::set defined_elements(const System& system, VariableId variable) {
 }
 
 isl::union_map dependences_of(const System& system) {
-  isl::union_map writes = isl::union_map::empty(isl_context());
-  isl::union_map reads = writes;
+  // By variable, since isl composes two unions by trying every pair of their maps.
+  std::vector<isl::union_map> writes(system.variables.size(), isl::union_map::empty(isl_context()));
+  std::vector<isl::union_map> reads = writes;
   for (size_t equation = 0; equation < system.equations.size(); ++equation) {
-    writes = writes.unite(writes_of(system, equation));
+    add_to(writes[system.equations[equation].variable], writes_of(system, equation));
     for (const Site& read : reads_of(system.equations[equation]))
-      if (!system.variables[read.expr->variable].is_given()) reads = reads.unite(elements_read(system, equation, read));
+      if (!system.variables[read.expr->variable].is_given())
+        add_to(reads[read.expr->variable], elements_read(system, equation, read));
   }
-  return writes.apply_range(reads.reverse());
+  isl::union_map dependences = isl::union_map::empty(isl_context());
+  for (size_t variable = 0; variable < writes.size(); ++variable)
+    writes[variable].apply_range(reads[variable].reverse()).foreach_map([&](const isl::map& map) {
+      add_to(dependences, map);
+    });
+  return dependences;
 }
 
 }  // namespace systole

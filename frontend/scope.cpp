@@ -21,20 +21,41 @@ Error misused_builtin(const Scope& scope, const Node& reference) {
   return error;
 }
 
-Error unknown(const Scope& scope, const Node& reference) {
+/// The declared or built-in name that a reference may be a misspelling of.
+std::optional<std::string> name_meant(const Scope& scope, const Node& reference) {
   std::vector<std::string> candidates;
-  candidates.reserve(scope.symbols.size());
-  for (const auto& [name, symbol] : scope.symbols) candidates.push_back(name);
+  for (const auto& [name, symbol] : scope.symbols) {
+    const bool has_subscripts = symbol.kind == Symbol::Kind::Variable || symbol.kind == Symbol::Kind::Table;
+    if (has_subscripts || reference.operands.empty()) candidates.push_back(name);
+  }
   for (std::string& name : reserved_names()) candidates.push_back(std::move(name));
-  Error error = mistake(scope.source(), reference.head, "unknown name '{}'", reference.text);
-  if (const auto meant = nearest_name(reference.text, candidates))
+  return nearest_name(reference.text, candidates);
+}
+
+Error unknown(const Scope& scope, const Node& reference) {
+  const std::string& name = reference.text;
+  Error error = mistake(scope.source(), reference.head, "unknown name '{}'", name);
+  if (const auto meant = name_meant(scope, reference))
     return std::move(error).help(fmt::format("did you mean '{}'?", *meant));
-  return std::move(error).help(reference.operands.empty()
-                                   ? fmt::format("declare it, for a size with: param {}", reference.text)
-                                   : "declare it as an input, or define it with an equation");
+  if (reference.bracket == Node::Bracket::Round) error = std::move(error).note(function_list());
+  if (!reference.operands.empty())
+    return std::move(error).help("declare it as an input, or define it with an equation");
+  error = std::move(error).help(fmt::format("declare it, for a size with: param {}", name));
+  if (scope.bound.empty()) return error;
+  return std::move(error).help(
+      fmt::format("if it is an index, put it on the left side too, or bind it: sum[{}](...)", name));
 }
 
 }  // namespace
+
+Error unknown_function(const Scope& scope, const Node& call) {
+  Error error = mistake(scope.source(), call.head, "unknown function '{}'", call.text);
+  if (const auto meant = nearest_name(call.text, reserved_names()))
+    return std::move(error).help(fmt::format("did you mean '{}'?", *meant));
+  return std::move(error)
+      .note(function_list())
+      .help(fmt::format("to multiply, write {0}·(...); for a table, declare '{0}' on an 'input' line", call.text));
+}
 
 bool is_call(const Node& node) {
   return node.kind == Node::Kind::Reference && node.bracket == Node::Bracket::Round && function_named(node.text);
@@ -93,6 +114,11 @@ std::optional<Number> Scope::constant(const Node& node) const {
   for (const Number& operand : operands)
     if (result) result = fold(function.op, {*result, operand});
   return result;
+}
+
+void Scope::warn(const Error& error) {
+  system.warnings.push_back(error.diagnostics().front());
+  system.warnings.back().severity = Diagnostic::Severity::Warning;
 }
 
 std::string_view Scope::describe(const Symbol& symbol) const {

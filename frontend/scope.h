@@ -49,9 +49,14 @@ struct Scope {
   Error error(const syntax::Node& node, fmt::format_string<Args...> message, Args&&... args) const {
     return mistake(source(), node.span, message, std::forward<Args>(args)...);
   }
+  /// Keeps the error's words as a warning.
+  void warn(const Error& error);
   /// "a param", "an input" and so on.
   std::string_view describe(const Symbol& symbol) const;
 };
+
+/// The error for `f(x)` where `f` is no function and can be nothing else.
+Error unknown_function(const Scope& scope, const syntax::Node& call);
 
 /// Whether the node is a call of a built-in function, and not a use of a name.
 bool is_call(const syntax::Node& node);

@@ -2,16 +2,12 @@
 
 #include <algorithm>
 
+#include "runtime/data/text.h"
+
 namespace systole {
-namespace {
 
-constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-
-int characters_in(std::string_view text) {
-  return static_cast<int>(std::ranges::count_if(text, [](char byte) { return (byte & 0xC0) != 0x80; }));
-}
-
-}  // namespace
+using data::byte_order_mark;
+using data::characters_in;
 
 Place Source::place_of(Span span) const {
   const std::string_view all = text;

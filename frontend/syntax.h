@@ -53,6 +53,11 @@ struct Statement {
 
 using File = std::vector<Statement>;
 
+/// In prefix form, and the same for every spelling of a reference or an operator: `+(c(i,-(k,1)),2)`.
+std::string to_string(const Node& node);
+/// A line for each item of each statement.
+std::string to_string(const File& file);
+
 /// Calls `visit` on a node and then on all below it.
 template <typename NodeType, typename Visit>
 void walk(NodeType& node, const Visit& visit) {

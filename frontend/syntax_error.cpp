@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "frontend/builtins.h"
+#include "frontend/idioms.h"
 #include "frontend/mistakes.h"
 
 namespace systole {
@@ -45,15 +47,20 @@ class Explainer {
       : source_(source), tokens_(tokens), at_(at) {}
 
   Error explain() const {
+    // `2i` is the same mistake in a declaration or on a left side as anywhere else.
+    if (at_ > 0 && tokens_[at_ - 1].type == Lexer::NUMBER && starts_operand(type()) &&
+        tokens_[at_ - 1].span.end == here().begin)
+      return side_by_side();
     const bool after_operand = at_ > 0 && ends_operand(tokens_[at_ - 1].type);
     if (const auto keyword = misused_keyword(after_operand))
       return mistake(source_, *keyword, "'{}' is a keyword, so it can't be a name", source_.text_of(*keyword));
+    if (auto idiom = foreign_idiom(source_, tokens_, at_)) return *idiom;
     if (at_ == 0) return bad_start();
-    if (!after_operand)
-      return with_form(missing(seen(Lexer::ASSIGN) || !is_declaration() ? "an expression" : "a name"));
+    if (!after_operand) return with_form(missing(expects_name() ? "a name" : "an expression"));
     if (seen(Lexer::ASSIGN))
       if (auto error = in_expression()) return *error;
     if (!is_declaration() && !seen(Lexer::ASSIGN)) return bad_left_side();
+    if (auto error = in_declaration()) return *error;
     return with_form(at_end() ? mistake(source_, here(), "the statement ends too early")
                               : mistake(source_, here(), "unexpected '{}'", source_.text_of(here())));
   }
@@ -69,6 +76,37 @@ class Explainer {
   }
   bool seen(size_t type) const { return count(type) > 0; }
 
+  bool expects_name() const {
+    const size_t before = tokens_[at_ - 1].type;
+    const bool in_list = before == Lexer::COMMA && !seen(Lexer::IF) && !open_bracket(at_);
+    return is_declaration() && (at_ == 1 || in_list || (before == Lexer::COLON && !seen(Lexer::QUESTION)));
+  }
+
+  /// The position of the innermost bracket that is open before tokens[end], if there is one.
+  std::optional<size_t> open_bracket(size_t end) const {
+    for (int depth = 0; end-- > 0;) {
+      depth += is_closer(tokens_[end].type) ? 1 : is_opener(tokens_[end].type) ? -1 : 0;
+      if (depth < 0) return end;
+    }
+    return std::nullopt;
+  }
+
+  /// The position of the name that stands before a bracket, or else of the bracket.
+  size_t head_of(size_t bracket) const {
+    return bracket > 0 && tokens_[bracket - 1].type == Lexer::NAME ? bracket - 1 : bracket;
+  }
+
+  /// The position of the first token of the operand that ends here.
+  size_t operand_start() const { return is_closer(tokens_[at_ - 1].type) ? head_of(*open_bracket(at_ - 1)) : at_ - 1; }
+
+  /// As in `sum[k]`, `sum_k` or `Σ_k`.
+  bool starts_reduction(size_t position) const {
+    const std::string_view text = source_.text_of(tokens_[position].span);
+    const std::string_view name = text.substr(0, text.find('_'));
+    const bool is_called = name == text && tokens_[position + 1].type != Lexer::LBRACKET;
+    return !is_called && (reduction_named(name) || name == "Σ" || name == "Π");
+  }
+
   Error with_form(Error error) const { return std::move(error).help(std::string(form_of(tokens_.front().type))); }
 
   Error missing(std::string_view what) const {
@@ -82,9 +120,17 @@ class Explainer {
     return std::nullopt;
   }
 
+  Error side_by_side() const {
+    const std::string_view first = source_.text_of({tokens_[operand_start()].span.begin, tokens_[at_ - 1].span.end});
+    return juxtaposition(source_, here(),
+                         fmt::format("{}·{}", first, type() == Lexer::LPAREN ? "(...)" : source_.text_of(here())));
+  }
+
   Error bad_start() const {
     Error error = mistake(source_, here(), "a statement can't start with '{}'", source_.text_of(here()));
     if (starts_operand(type())) return with_form(std::move(error));
+    if (type() == Lexer::PERCENT || source_.text.substr(here().begin, 2) == "--")
+      return std::move(error).help("a comment starts with # or //");
     return std::move(error).help("to continue a statement, end the line before with the operator, comma or 'if'");
   }
 
@@ -97,16 +143,31 @@ class Explainer {
     return with_form(missing("'='"));
   }
 
+  std::optional<Error> in_declaration() const {
+    if (tokens_.front().type == Lexer::PARAM && type() == Lexer::ASSIGN && !seen(Lexer::IF))
+      return mistake(source_, here(), "a param has no value until the program runs")
+          .help("give it with -D, or fix it in the program with 'const'");
+    if (type() == Lexer::COMMA && seen(Lexer::COLON))
+      return mistake(source_, here(), "a declaration has one type, which ends its list of names")
+          .help("give each type a line of its own");
+    return std::nullopt;
+  }
+
   std::optional<Error> in_expression() const {
+    const std::optional<size_t> bracket = open_bracket(at_);
+    const bool in_head = bracket && !seen(Lexer::IF) && starts_reduction(head_of(*bracket));
+    if (in_head || (starts_operand(type()) && starts_reduction(operand_start())))
+      return mistake(source_, here(), "unexpected '{}' in a reduction", source_.text_of(here()))
+          .help(std::string(reduction_form))
+          .help("the range of its index is declared like: index j in 1..n");
+    if (type() == Lexer::COMMA && !bracket)
+      return mistake(source_, here(), "unexpected ','")
+          .help("start a guard with 'if', and separate statements with ';'");
     if (type() == Lexer::ASSIGN)
       return mistake(source_, here(), "a statement has one '='")
           .help("compare with '==', and separate statements with ';'");
     if (type() == Lexer::CARET_LPAREN) return caret_error(source_, here());
-    if (source_.text_of(here()) == "else" || source_.text_of(here()) == "otherwise")
-      return mistake(source_, here(), "an equation has no '{}'", source_.text_of(here()))
-          .help("write 'condition ? a : b', or one equation for each case");
-    if (starts_operand(type()))
-      return juxtaposition(source_, here(), fmt::format("{}·{}", previous(), source_.text_of(here())));
+    if (starts_operand(type())) return side_by_side();
     if (count(Lexer::QUESTION) > count(Lexer::COLON)) return missing("':'").help("write 'condition ? a : b'");
     return std::nullopt;
   }
@@ -119,11 +180,6 @@ class Explainer {
 }  // namespace
 
 Error syntax_error(const Source& source, const std::vector<Token>& tokens, size_t at) {
-  // `2i` is the same mistake in a declaration or on a left side as anywhere else.
-  if (at > 0 && at < tokens.size() && tokens[at - 1].type == Lexer::NUMBER && starts_operand(tokens[at].type) &&
-      tokens[at - 1].span.end == tokens[at].span.begin)
-    return juxtaposition(source, tokens[at].span,
-                         fmt::format("{}·{}", source.text_of(tokens[at - 1].span), source.text_of(tokens[at].span)));
   return Explainer(source, tokens, at).explain();
 }
 

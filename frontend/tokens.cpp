@@ -3,7 +3,9 @@
 #include <SysLexer.h>
 #include <llvm/Support/ConvertUTF.h>
 
+#include "frontend/idioms.h"
 #include "frontend/mistakes.h"
+#include "runtime/data/text.h"
 #include "runtime/limits.h"
 
 namespace systole {
@@ -28,7 +30,7 @@ std::vector<Token> lex(const Source& source) {
   // ANTLR counts characters, and would drop a leading byte-order mark without counting it. A blank comes first.
   std::vector<uint32_t> offsets{0};
   for (uint32_t at = 0; at < source.text.size(); ++at)
-    if ((source.text[at] & 0xC0) != 0x80) offsets.push_back(at);
+    if (data::starts_character(source.text[at])) offsets.push_back(at);
   offsets.push_back(source.text.size());
 
   antlr4::ANTLRInputStream input(" " + source.text);
@@ -48,16 +50,22 @@ size_t closer_of(size_t type) {
 
 char closing_character(size_t opener) { return opener == Lexer::LBRACKET ? ']' : opener == Lexer::LBRACE ? '}' : ')'; }
 
-bool is_closer(size_t type) { return type == Lexer::RPAREN || type == Lexer::RBRACKET || type == Lexer::RBRACE; }
-
 /// Whether a line end after the token leaves the statement open.
 bool continues(size_t type) { return !ends_operand(type) && !is_declaration_keyword(type) && type != Lexer::STRAY; }
 
-Error stray(const Source& source, Span span) {
+Error stray(const Source& source, std::span<const Token> tokens, size_t at) {
+  if (std::optional<Error> idiom = foreign_idiom(source, tokens, at)) return *idiom;
+  const Span span = tokens[at].span;
+  const size_t touches = at > 0 && tokens[at - 1].span.end == span.begin ? tokens[at - 1].type : 0;
   const std::string_view text = source.text_of(span);
+  if (text == "." && is_closer(touches)) return mistake(source, span, "a statement ends without a full stop");
+  if ((text == "'" || text == "′") && touches == Lexer::NAME)
+    return mistake(source, span, "a name can't have a prime").help("use a name such as x2");
+  if ((text == "'" || text == "_") && touches == Lexer::NUMBER)
+    return mistake(source, span, "a number has no {} in it", text == "_" ? "underscore" : "width or quote")
+        .help("write 1000, 0xFF or 0b101");
   if (text == ".") return mistake(source, span, "a point needs digits on both sides").help("write 0.5 or 2.0");
-  if (text == "'" || text == "\"")
-    return mistake(source, span, "a byte is one character between single quotes").help("write 'x'");
+  if (text == "'") return mistake(source, span, "a byte is one character between single quotes").help("write 'x'");
   if (text == "_") return mistake(source, span, "a name starts with a letter");
   if (static_cast<unsigned char>(text[0]) < ' ')
     return mistake(source, span, "unexpected control character 0x{:02X}", text[0])
@@ -104,8 +112,8 @@ class StatementReader {
     const size_t previous = run_.tokens.empty() ? 0 : run_.tokens.back().type;
     run_.tokens.push_back(token);
     if (token.type == Lexer::STRAY) {
-      fail([&] { return stray(source_, token.span); });
-    } else if (closer_of(token.type) != 0) {
+      fail([&] { return stray(source_, tokens_, next_); });
+    } else if (is_opener(token.type)) {
       open_.push_back({token, token.type == Lexer::LBRACKET && !ends_operand(previous)});
     } else if (is_closer(token.type)) {
       close(token);
@@ -114,7 +122,7 @@ class StatementReader {
     } else if (!ends_operand(token.type)) {
       ++operators_;
     }
-    const bool is_prefix = !ends_operand(previous) && !ends_operand(token.type) && closer_of(token.type) == 0;
+    const bool is_prefix = !ends_operand(previous) && !ends_operand(token.type) && !is_opener(token.type);
     prefixes_ = is_prefix ? prefixes_ + 1 : 0;
     check_limits(token);
   }
@@ -168,6 +176,12 @@ class StatementReader {
 }  // namespace
 
 bool is_declaration_keyword(size_t token_type) { return token_type >= Lexer::PARAM && token_type <= Lexer::VAR; }
+
+bool is_opener(size_t token_type) { return closer_of(token_type) != 0; }
+
+bool is_closer(size_t token_type) {
+  return token_type == Lexer::RPAREN || token_type == Lexer::RBRACKET || token_type == Lexer::RBRACE;
+}
 
 bool ends_operand(size_t token_type) {
   return token_type == Lexer::NAME || token_type == Lexer::NUMBER || token_type == Lexer::BYTE || is_closer(token_type);

@@ -24,6 +24,8 @@ struct TokenRun {
 std::vector<TokenRun> split_statements(const Source& source);
 
 bool is_declaration_keyword(size_t token_type);
+bool is_opener(size_t token_type);
+bool is_closer(size_t token_type);
 /// Whether an operand can end with the token.
 bool ends_operand(size_t token_type);
 

@@ -72,13 +72,17 @@ class Typer {
   void warn_if_narrow(const Expr& left, const Node& node) {
     const bool computes = left.kind == Expr::Kind::Apply || left.kind == Expr::Kind::Reduce;
     if (!is_integer(left.type) || bits_of(left.type) >= 32 || !computes || left.op > Op::Mul) return;
-    Diagnostic warning =
-        mistake(scope_.source(), node.head, "the {} before '{}' wraps at {} bits first",
-                left.op == Op::Mul ? "product" : "sum", node.text, bits_of(left.type))
-            .help(fmt::format("a cast computes its operand in 32 bits: {}(... {} ...)", name_of(left.type), node.text))
-            .diagnostics()[0];
-    warning.severity = Diagnostic::Severity::Warning;
-    scope_.system.warnings.push_back(std::move(warning));
+    scope_.warn(mistake(scope_.source(), node.head, "the {} before '{}' wraps at {} bits first",
+                        left.op == Op::Mul ? "product" : "sum", node.text, bits_of(left.type))
+                    .help(fmt::format("a cast computes its operand in 32 bits: {}(... {} ...)", name_of(left.type),
+                                      node.text)));
+  }
+
+  void warn_if_unsigned(const Expr& operand, const Node& abs) {
+    if (!is_unsigned(operand.type) || operand.kind != Expr::Kind::Apply || operand.op != Op::Sub) return;
+    scope_.warn(mistake(scope_.source(), abs.head,
+                        "'abs' changes nothing in {}, where a negative difference has wrapped", name_of(operand.type))
+                    .help("write max(a, b) - min(a, b), or give the variable a signed type"));
   }
 
   ExprPtr condition(const Node& node) {
@@ -166,12 +170,13 @@ class Typer {
       return implicitly_converted(scope_, node, lookup(id, stored, node), type);
     std::vector<Affine> subscripts;
     subscripts.reserve(node.operands.size());
-    for (const Node& subscript : node.operands)
-      subscripts.push_back(read_affine(scope_, subscript, "a variable's subscript"));
+    for (const Node& subscript : node.operands) subscripts.push_back(read_subscript(scope_, subscript));
     return implicitly_converted(scope_, node, make_read(id, stored, std::move(subscripts), node.span), type);
   }
 
   ExprPtr lookup(VariableId table, Type stored, const Node& node) {
+    const bool is_declared = !scope_.system.variables[table].box.empty();
+    if (!is_declared && node.bracket == Node::Bracket::Round) throw unknown_function(scope_, node);
     Expr result{.kind = Expr::Kind::Lookup, .type = stored, .span = node.span, .variable = table};
     for (const Node& subscript : node.operands) {
       const Type type = own_type(subscript);
@@ -185,18 +190,19 @@ class Typer {
 
   ExprPtr call(Type type, const Node& node) {
     const Function function = *function_named(node.text);
-    if (node.operands.size() < function.arguments || (node.operands.size() > function.arguments && !function.variadic))
+    if (function.variadic && node.operands.size() == 1)
+      throw scope_.error(node, "'{}' takes two or more arguments, not 1", node.text)
+          .help(fmt::format("reduce over an index k with {}[k](...)", node.text));
+    if (!function.variadic && node.operands.size() != function.arguments)
       throw scope_.error(node, "'{}' takes {}, not {}", node.text,
-                         function.variadic         ? "two or more arguments"
-                         : function.arguments == 1 ? "one argument"
-                                                   : "two arguments",
-                         node.operands.size());
+                         function.arguments == 1 ? "one argument" : "two arguments", node.operands.size());
     const Op op = function.op;
     if (op == Op::Convert || op == Op::Saturate) return implicitly_converted(scope_, node, cast(function, node), type);
     if (op == Op::Pow) return power(type, node);
     if (op == Op::Abs || op == Op::Re || op == Op::Im)
       if (const ExprPtr part = complex_part(op, type, node)) return implicitly_converted(scope_, node, part, type);
     const ExprPtr result = applied(op, type, node);
+    if (op == Op::Abs) warn_if_unsigned(*result->operands[0], node);
     if (op == Op::Im) return make_constant(Scalar::zero(type), node.span);
     const bool changes_nothing =
         op == Op::Re || (op == Op::Conj && !is_complex(type)) || (op == Op::Floor && is_integer(type));

@@ -103,7 +103,7 @@ NUMBER
   ;
 BYTE : QUOTE ('\\' ~[\r\n] | ~[\\\r\n]) QUOTE ;
 fragment QUOTE : ['\u2018\u2019] ;
-NAME : [\p{L}] [\p{L}\p{M}\p{Nd}_]* | '\u221E' ; // ∞
+NAME : [\p{L}] [\p{L}\p{M}\p{Nd}_\u2080-\u2089]* | '\u221E' ; // ₀ to ₉, ∞
 
 SEMICOLON : ';' ;
 LINE_END  : [\r\n]+ ;

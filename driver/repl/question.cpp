@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include "driver/sizes.h"
 #include "frontend/builtins.h"
 #include "frontend/consts.h"
 #include "frontend/declare.h"

@@ -54,6 +54,12 @@ TEST(Limits, LongExpressionsStopButLongTablesDoNot) {
   EXPECT_EQ(error_of("const h[0..5000] = [0" + repeated(", -1", 5000) + "]\ny = h[7]"), "");
 }
 
+TEST(Limits, AChainOfThousandsOfVariablesIsProved) {
+  std::string text = "v0[i] = x[i]\n";
+  for (int at = 0; at < 5000; ++at) text += "v" + std::to_string(at + 1) + "[i] = v" + std::to_string(at) + "[i] + 1\n";
+  EXPECT_EQ(error_of(text), "");
+}
+
 TEST(Limits, NestedChainsDoNotMultiplyWithoutEnd) {
   EXPECT_THAT(error_of("y = " + repeated("(x < ", 40) + "x" + repeated(" < x)", 40)),
               HasSubstr("grows past the limit"));
