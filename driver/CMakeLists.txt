@@ -10,7 +10,6 @@ systole_library(driver
   random_inputs.cpp
   sizes.cpp
   spelling.cpp
-  stats.cpp
   subscript_ranges.cpp
   terminal.cpp
   text_table.cpp

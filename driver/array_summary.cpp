@@ -211,6 +211,16 @@ std::string summarize(const ExplainedDesign& explained, int columns) {
   return text + buffers_text(design);
 }
 
+Json::Fields figure_fields(const Figures& figures) {
+  return {{"pe_count", figures.pe_count},
+          {"load", figures.load},
+          {"steps", figures.steps},
+          {"drain", figures.drain},
+          {"cycles", figures.cycles()},
+          {"operations", figures.operations},
+          {"utilization", figures.utilization()}};
+}
+
 std::string describe_direction(const Vector& direction) {
   if (is_zero(direction)) return "stays";
   return direction.size() == 1 ? (direction[0] > 0 ? "moves right" : "moves left")

@@ -1,6 +1,7 @@
-// What `map` says about a design in words and tables.
+// What the commands say about a design in words, tables and figures.
 #pragma once
 
+#include "mapping/json.h"
 #include "mapping/mapper.h"
 
 namespace systole {
@@ -8,6 +9,9 @@ namespace systole {
 /// For each stage its figures, mapping, links, PE program and input skew; then the buffers. Its length and its cost
 /// don't grow with the sizes. The skew table is cut to fit that many columns.
 std::string summarize(const ExplainedDesign& explained, int columns);
+
+/// The counts and the utilization, under their names in `explore` and `--stats`.
+Json::Fields figure_fields(const Figures& figures);
 
 /// `stays`, or `moves by (0,1)`.
 std::string describe_direction(const Vector& direction);

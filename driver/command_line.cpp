@@ -33,10 +33,27 @@ Error unknown_command(std::span<const Command> table, const std::string& word, s
       .help(fmt::format("'{}help' lists the commands", prefix));
 }
 
-Error unexpected_word(const Command& command, const std::string& word) {
-  if (!word.starts_with('-')) return Error(fmt::format("'{}' doesn't expect the argument '{}'", command.name, word));
-  const std::string flag = word.substr(0, word.find('='));
-  return with_suggestion(Error(fmt::format("'{}' has no flag {}", command.name, flag)), flag, names_of(command.flags));
+std::vector<std::string> long_flags_of(const Command& command) {
+  std::vector<std::string> names = names_of(command.flags);
+  std::erase_if(names, [](const std::string& name) { return !name.starts_with("--"); });
+  return names;
+}
+
+Error unknown_flag(std::span<const Command> table, const Command& command, const std::string& flag) {
+  Error error(fmt::format("'{}' has no flag {}", command.name, flag));
+  // One letter is too near to every other for a guess, unless it starts a longer flag.
+  if (!flag.starts_with("--")) return with_suggestion(std::move(error), "-" + flag, long_flags_of(command));
+  std::vector<std::string> owners;
+  for (const Command& other : table)
+    if (std::ranges::count(other.flags, flag, &Flag::name) > 0) owners.push_back(other.name);
+  if (owners.empty()) return with_suggestion(std::move(error), flag, long_flags_of(command));
+  return std::move(error).note(fmt::format("it is a flag of {}", fmt::join(owners, ", ")));
+}
+
+Error unexpected_argument(const Command& command, const std::string& word) {
+  Error error(fmt::format("'{}' doesn't expect the argument '{}'", command.name, word));
+  if (word.find('=') == std::string::npos || std::ranges::count(command.flags, "--in", &Flag::name) == 0) return error;
+  return std::move(error).help("put --in before an input, and -D before a param or const");
 }
 
 void declare(CLI::App& parser, const Flag& flag) {
@@ -56,7 +73,8 @@ void check_values(const Command& command, const Flag& flag, const std::vector<st
   }
 }
 
-Invocation parse_flags(const Command& command, std::span<const std::string> words, std::string_view prefix) {
+Invocation parse_flags(std::span<const Command> table, const Command& command, std::span<const std::string> words,
+                       std::string_view prefix) {
   CLI::App parser;
   parser.allow_extras();
   for (const Flag& flag : command.flags) declare(parser, flag);
@@ -73,7 +91,9 @@ Invocation parse_flags(const Command& command, std::span<const std::string> word
     for (const std::string& value : parser.get_option(flag.name)->results())
       if (!flag.value.empty() && value.starts_with("--")) throw Error(fmt::format("{} needs a value", flag.name));
   for (const std::string& word : parser.remaining())
-    if (word != "--") throw unexpected_word(command, word);
+    if (word != "--")
+      throw word.starts_with('-') ? unknown_flag(table, command, word.substr(0, word.find('=')))
+                                  : unexpected_argument(command, word);
 
   Invocation invocation{.command = &command};
   for (const Flag& flag : command.flags) {
@@ -105,7 +125,7 @@ Invocation parse_command_line(std::span<const Command> table, std::span<const st
     return {.help = list_commands(family, prefix)};
   }
   try {
-    return parse_flags(*command, words.subspan(words_in(*command)), prefix);
+    return parse_flags(table, *command, words.subspan(words_in(*command)), prefix);
   } catch (Error& error) {
     throw std::move(error).help(fmt::format("see '{}{} --help'", prefix, command->name));
   }

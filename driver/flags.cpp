@@ -44,6 +44,7 @@ int64_t parse_integer(std::string_view what, std::string_view text, int64_t leas
   if (is_number && value >= least && value <= most) return value;
   const bool is_too_large = is_number ? value > most : !text.empty() && llvm::all_of(text, llvm::isDigit);
   if (is_too_large) throw Error(fmt::format("{} must be at most the limit of {}, not {}", what, most, text));
+  if (!is_number && least < 0) throw Error(fmt::format("{} must be a whole number, not '{}'", what, text));
   throw Error(fmt::format("{} must be a whole number of at least {}, not '{}'", what, least, text));
 }
 

@@ -1,10 +1,11 @@
 #include "driver/job.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <unistd.h>
 
 #include <algorithm>
-#include <fstream>
 
 #include "driver/random_inputs.h"
 #include "driver/sizes.h"
@@ -33,15 +34,17 @@ Error unknown_name(std::string_view kind, const std::string& name, const std::ve
   return with_suggestion(std::move(error).note(fmt::format("the program has {}", fmt::join(known, ", "))), name, known);
 }
 
-/// The REPL's settings that the system has a use for, under the command's own, which must all be known.
-std::map<std::string, std::string> merged(std::string_view kind, std::map<std::string, std::string> flags,
-                                          const std::map<std::string, std::string>& settings,
-                                          const std::vector<std::string>& known) {
-  for (const auto& [name, value] : flags)
+void require_known(std::string_view kind, const std::map<std::string, std::string>& given,
+                   const std::vector<std::string>& known) {
+  for (const auto& [name, value] : given)
     if (std::ranges::count(known, name) == 0) throw unknown_name(kind, name, known);
-  for (const auto& [name, value] : settings)
-    if (std::ranges::count(known, name) > 0) flags.emplace(name, value);
-  return flags;
+}
+
+/// A small literal of the input's rank, to show in a help.
+std::string sample_of(const Variable& input) {
+  if (input.rank == 0) return "1";
+  if (input.rank == 2) return "[[1,2],[3,4]]";
+  return std::string(input.rank, '[') + "1,2" + std::string(input.rank, ']');
 }
 
 /// Refuses to write over the program itself.
@@ -99,7 +102,7 @@ Defines Job::defines() const {
 void Job::check_defines(const System& system) const {
   std::vector<std::string> known = names_of(system.params);
   known.insert(known.end(), system.consts.begin(), system.consts.end());
-  merged("param or const", arguments_.assignments("-D"), {}, known);
+  require_known("param or const", arguments_.assignments("-D"), known);
 }
 
 const System& Job::declared() {
@@ -144,8 +147,13 @@ const Sizes& Job::sizes_near(const Sizes& preferred) {
 }
 
 std::map<std::string, std::string> Job::input_sources() {
-  return merged("input", arguments_.assignments("--in"), workspace_.inputs,
-                variable_names(declared(), declared().inputs()));
+  const std::vector<std::string> known = variable_names(declared(), declared().inputs());
+  std::map<std::string, std::string> sources = arguments_.assignments("--in");
+  require_known("input", sources, known);
+  // The REPL may hold inputs of another program.
+  for (const auto& [name, source] : workspace_.inputs)
+    if (std::ranges::count(known, name) > 0) sources.emplace(name, source);
+  return sources;
 }
 
 bool Job::has_inputs() { return arguments_.has("--random") || !input_sources().empty(); }
@@ -177,8 +185,9 @@ void Job::check_sources() {
   std::erase_if(missing, [given = input_sources()](const std::string& name) { return given.contains(name); });
   if (!missing.empty() && !arguments_.has("--random"))
     throw Error(fmt::format("no data for the input{} '{}'", missing.size() > 1 ? "s" : "", fmt::join(missing, "', '")))
-        .help(fmt::format("give {0} {1}=PATH or a literal as in {0} {1}=[1,2], or use --random SEED",
-                          workspace_.in_repl ? ":in" : "--in", missing.front()));
+        .help(fmt::format(fmt::runtime(workspace_.in_repl ? "type :in {0}=PATH, :in {0}={1} or :set --random SEED"
+                                                          : "give --in {0}=PATH, --in '{0}={1}' or --random SEED"),
+                          missing.front(), sample_of(declared().variables[*declared().find(missing.front())])));
   if (const auto path = arguments_.text("--stats")) OutputFiles().stage(*path);
 }
 
@@ -194,7 +203,7 @@ const Tensors& Job::inputs() {
   return inputs_.emplace(with_random_inputs(declared(), sizes(), given_inputs(), seed));
 }
 
-void Job::deliver(const Tensors& outputs, const Stats& stats) {
+void Job::deliver(const Tensors& outputs, const Json::Fields& stats) {
   const std::map<std::string, std::string> paths = arguments_.assignments("--out");
   for (const auto& [name, path] : paths) {
     const Variable& variable = system().variables[variable_to_write(name)];
@@ -202,11 +211,7 @@ void Job::deliver(const Tensors& outputs, const Stats& stats) {
     const Tensors& holder = variable.role == Variable::Role::Input ? inputs() : outputs;
     write_output(files_, path, slot_of(variable), variable.values ? *variable.values : holder.at(name));
   }
-  if (const auto path = arguments_.text("--stats")) files_.write(*path, to_json(stats));
-  // Data that goes down a pipe has standard output to itself.
-  const bool is_piped = arguments_.text("--stats") == "-" ||
-                        std::ranges::any_of(paths, [](const auto& out) { return out.second == "-"; });
-  const auto show = is_piped ? print_aside : print;
+  write_stats(stats);
   for (const VariableId output : system().outputs()) {
     const Variable& variable = system().variables[output];
     if (!outputs.contains(variable.name)) continue;
@@ -215,6 +220,17 @@ void Job::deliver(const Tensors& outputs, const Stats& stats) {
       show(fmt::format("{} ={}{}", variable.name, variable.rank > 1 ? '\n' : ' ', display(tensor)));
     if (const auto warning = nan_warning(slot_of(variable), tensor)) report(*warning);
   }
+}
+
+void Job::write_stats(const Json::Fields& stats) {
+  if (const auto path = arguments_.text("--stats")) files_.write(*path, Json::object(stats).text() + "\n");
+}
+
+void Job::show(std::string_view text) const {
+  const bool is_piped =
+      arguments_.text("--stats") == "-" ||
+      std::ranges::any_of(arguments_.assignments("--out"), [](const auto& out) { return out.second == "-"; });
+  is_piped ? print_aside(text) : print(text);
 }
 
 void Job::write(const std::optional<std::string>& path, std::string_view text) {
@@ -229,12 +245,10 @@ Slot slot_of(const Variable& variable) {
 }
 
 Source read_source(const std::string& path) {
-  std::ifstream file(path == "-" ? "/dev/stdin" : path, std::ios::binary);
-  std::string text(limits::source_bytes + 1, '\0');
-  file.read(text.data(), std::ssize(text));
-  if (file.fail() && !file.eof()) throw data::file_error("read", path);
-  text.resize(file.gcount());
-  return {path == "-" ? "<stdin>" : path, text};
+  if (data::ending_of(path) == ".json")
+    throw Error(fmt::format("{} is not a .sys program", path)).help("only 'sim' takes a schedule file");
+  data::File file = path == "-" ? data::File(STDIN_FILENO, "<stdin>") : data::File(path, O_RDONLY);
+  return {file.name(), file.read(limits::source_bytes)};
 }
 
 void execute(const Command& command, Arguments arguments, Workspace& workspace) {

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "driver/command.h"
-#include "driver/stats.h"
 #include "driver/workspace.h"
 #include "frontend/print.h"
+#include "mapping/json.h"
 #include "runtime/data/output_files.h"
 #include "runtime/data/slot.h"
 
@@ -52,9 +52,13 @@ class Job {
   std::map<std::string, std::string> input_sources();
   const Tensors& given_inputs();
 
-  /// Writes the outputs that --out names and prints the others, warns of NaNs, and writes --stats.
+  /// Writes the outputs that --out names and shows the others, warns of NaNs, and writes --stats.
   /// An output that is left out has been written already.
-  void deliver(const Tensors& outputs, const Stats& stats);
+  void deliver(const Tensors& outputs, const Json::Fields& stats);
+  /// Writes --stats, if it is given.
+  void write_stats(const Json::Fields& stats);
+  /// Prints text for the user to read: on standard error if --out or --stats sends data to standard output.
+  void show(std::string_view text) const;
   /// Adds a file, or prints the text if there is no path.
   void write(const std::optional<std::string>& path, std::string_view text);
   /// The files that the command writes. They appear together, once it has succeeded.
@@ -84,7 +88,7 @@ class Job {
 /// How data files see a variable. Without sizes, a first subscript that depends on them counts as 1.
 Slot slot_of(const Variable& variable);
 
-/// Reads a file, or standard input for `-`, up to one byte past the limit on sources. Throws an Error if it can't.
+/// Reads a file, or standard input for `-`, as far as just past the limit on sources. Throws an Error if it can't.
 Source read_source(const std::string& path);
 
 /// Runs the command, and then puts its files in place.

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-#include "driver/stats.h"
+#include "driver/stopwatch.h"
 
 namespace systole {
 

@@ -1,6 +1,7 @@
 // Offering the name that a user may have meant.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,9 @@ std::vector<std::string> names_of(const auto& items) {
   for (const auto& item : items) names.push_back(item.name);
   return names;
 }
+
+/// The name that starts with the word, if just one does.
+std::optional<std::string> only_completion(const std::string& word, const std::vector<std::string>& names);
 
 /// The error, with a help line if one of the names is close to the word.
 Error with_suggestion(Error error, const std::string& word, const std::vector<std::string>& names);

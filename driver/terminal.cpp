@@ -6,17 +6,21 @@
 
 #include <csignal>
 #include <cstdlib>
-#include <cstring>
 
+#include "frontend/polyhedra.h"
 #include "runtime/data/file.h"
 #include "runtime/interrupt.h"
 
 namespace systole {
 namespace {
 
+/// The main thread's, which the handler can't look up for itself.
+isl_ctx* polyhedral_work = nullptr;
+
 void on_interrupt(int /*signal*/) {
   static std::atomic<int> unanswered = 0;
   unanswered = interrupt_requested.exchange(true) ? unanswered + 1 : 1;
+  isl_ctx_abort(polyhedral_work);
   // On this signal, files that are half written are removed before the process ends.
   if (unanswered == 3) std::raise(SIGTERM);
 }
@@ -52,7 +56,7 @@ int terminal_columns() {
 void print(std::string_view text) {
   if (std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0) return;
   if (errno == EPIPE) throw data::ClosedPipe();
-  throw Error(fmt::format("can't write to standard output: {}", std::strerror(errno)));
+  throw data::file_error("write", "standard output");
 }
 
 void print_aside(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }
@@ -62,6 +66,7 @@ void report(const Diagnostic& diagnostic) { print_aside(render(diagnostic, wants
 void warn(std::string message) { report({.severity = Diagnostic::Severity::Warning, .message = std::move(message)}); }
 
 void handle_signals() {
+  polyhedral_work = isl_context().get();
   // Without SA_RESTART, so that a read that waits for the terminal returns.
   struct sigaction action{};
   action.sa_handler = on_interrupt;
@@ -70,6 +75,13 @@ void handle_signals() {
   std::signal(SIGXFSZ, SIG_IGN);
 }
 
+void forget_interrupt() {
+  interrupt_requested = false;
+  isl_ctx_resume(polyhedral_work);
+  isl_ctx_reset_error(polyhedral_work);
+}
+
+// A read, a run or a call of isl that Ctrl-C cut short fails in its own words, which are of no interest.
 ExitStatus run_and_report(const std::function<void()>& action) {
   try {
     action();
@@ -79,13 +91,13 @@ ExitStatus run_and_report(const std::function<void()>& action) {
   } catch (const data::ClosedPipe&) {
     return ExitStatus::ClosedPipe;
   } catch (const Error& error) {
-    // A read or a run that Ctrl-C cut short fails in its own words.
     return interrupt_requested ? interrupted() : mistake(error);
   } catch (const std::bad_alloc&) {
     return mistake(Error("not enough memory"));
   } catch (const std::overflow_error&) {
     return mistake(Error("the sizes are too large: a count or subscript passes the limit of 64 bits"));
   } catch (const std::exception& bug) {
+    if (interrupt_requested) return interrupted();
     mistake(Error(fmt::format("internal error: {}", bug.what())).note("this is a bug in Systole, not in your input"));
     return ExitStatus::Bug;
   }

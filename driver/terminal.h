@@ -27,9 +27,11 @@ void print_aside(std::string_view text);
 void report(const Diagnostic& diagnostic);
 void warn(std::string message);
 
-/// Makes Ctrl-C set `interrupt_requested`, and a closed pipe or the limit on a file's size fail the write.
+/// Makes Ctrl-C set `interrupt_requested` and stop isl, and a closed pipe or the limit on a file's size fail the write.
 /// If the job doesn't stop, the third Ctrl-C ends the process.
 void handle_signals();
+/// Lets work go on after a Ctrl-C.
+void forget_interrupt();
 
 /// Runs the action, and reports whatever it throws.
 ExitStatus run_and_report(const std::function<void()>& action);

@@ -8,6 +8,7 @@
 #include <typeindex>
 
 #include "frontend/frontend.h"
+#include "runtime/interrupt.h"
 
 namespace systole {
 
@@ -21,7 +22,9 @@ class Cache {
     Entry& entry = entries_[typeid(Value)];
     if (!entry.value || entry.key != key) {
       entry.value.reset();
-      entry = {key, std::shared_ptr<Value>(new Value(make()))};
+      const std::shared_ptr<Value> value(new Value(make()));
+      check_interrupt();  // What isl gave up on may have been made in some lesser way.
+      entry = {key, value};
     }
     return std::static_pointer_cast<Value>(entry.value);
   }

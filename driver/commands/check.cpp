@@ -6,23 +6,31 @@
 
 #include "driver/commands/commands.h"
 #include "driver/commands/mapping_flags.h"
+#include "driver/commands/native_flags.h"
 #include "driver/job.h"
 #include "driver/spelling.h"
 #include "driver/terminal.h"
+#include "frontend/notation.h"
+#include "frontend/parse.h"
+#include "mapping/schedule_file.h"
 
 namespace systole {
 namespace {
 
-/// What a stage of the pipeline made, as text.
+/// What a stage of the pipeline made.
 struct Dump {
   std::string name;
-  std::string (*text)(Job&);
+  void (*show)(Job&);
 };
 
 /// In the pipeline's order.
 const std::vector<Dump> dumps = {
-    {"system", [](Job& job) { return to_string(job.system()); }},
-    {"graph", [](Job& job) { return describe_graphs(job.system(), small_sizes(job)); }},
+    {"syntax", [](Job& job) { print(to_string(split_subscripts(job.source(), parse(job.source())))); }},
+    {"system", [](Job& job) { print(to_string(job.system())); }},
+    {"graph", [](Job& job) { print(describe_graphs(job.system(), small_sizes(job))); }},
+    {"array", [](Job& job) { print(write_schedule(design_of(job, true))); }},
+    {"plan", [](Job& job) { print(to_string(native_program(job, {})->explanation())); }},
+    {"llvm", [](Job& job) { emit_native(job.system(), {}, NativeFormat::Llvm, job.files().stage("-")); }},
 };
 
 std::string signature(const System& system, const Variable& variable) {
@@ -35,9 +43,9 @@ std::string signature(const System& system, const Variable& variable) {
 }
 
 void check(Job& job) {
-  const System& system = job.system();
   if (const auto stage = job.arguments().text("--dump"))
-    return print(std::ranges::find(dumps, *stage, &Dump::name)->text(job));
+    return std::ranges::find(dumps, *stage, &Dump::name)->show(job);
+  const System& system = job.system();
   if (job.has_inputs() || job.arguments().has("--size") || job.arguments().has("-D")) job.sizes_near({1});
   print(fmt::format("{} is well-formed{}\n", job.source().name,
                     system.params.empty() ? "" : fmt::format(" for all {}", fmt::join(names_of(system.params), ", "))));

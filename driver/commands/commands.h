@@ -8,14 +8,14 @@ namespace systole {
 Command check_command();
 Command run_command();
 Command compile_command();
-Command verify_command();
-Command net_info_command();
-Command net_compare_command();
-Command net_route_command();
-Command repl_command();
 Command map_command();
 Command explore_command();
 Command sim_command();
+Command verify_command();
+Command repl_command();
+Command net_info_command();
+Command net_compare_command();
+Command net_route_command();
 Command help_command();
 
 }  // namespace systole

@@ -9,6 +9,7 @@
 #include "driver/commands/native_flags.h"
 #include "driver/random_inputs.h"
 #include "driver/sizes.h"
+#include "driver/stopwatch.h"
 #include "driver/terminal.h"
 #include "runtime/data/npy.h"
 #include "runtime/data/read.h"
@@ -34,9 +35,9 @@ class DistributedRun {
     together([&] { prepare(); });
     Stopwatch stopwatch;
     together([&] { start_rank(); });
-    stats_["compile_seconds"] = stopwatch.lap();
+    stats_.emplace_back("compile_seconds", stopwatch.lap());
     together([&] { rank_->run(threads_of(job_)); });
-    stats_["run_seconds"] = stopwatch.lap();
+    stats_.emplace_back("run_seconds", stopwatch.lap());
 
     Tensors gathered;
     for (const VariableId output : system_.outputs()) {
@@ -133,7 +134,7 @@ class DistributedRun {
     if (ranks_.ranks() > 1 && rank_->tiling().tiles.size() == 1) {
       warn("rank 0 computes everything, as no index can be cut so that values flow one way");
     }
-    if (job_.arguments().has("--explain")) print(rank_->tiling().explain() + to_string(rank_->explanation()));
+    if (job_.arguments().has("--explain")) job_.show(rank_->tiling().explain() + to_string(rank_->explanation()));
   }
 
   bool is_written_in_parts(VariableId output) const {
@@ -173,10 +174,10 @@ class DistributedRun {
 
   void count() {
     const std::vector<int64_t> messages = numbers_of_all(rank_->messages_sent());
-    stats_["messages"] = std::accumulate(messages.begin(), messages.end(), int64_t{0});
-    stats_["operations_by_rank"] = numbers_of_all(rank_->operations());
-    stats_["ranks"] = int64_t{ranks_.ranks()};
-    stats_["threads"] = int64_t{rank_->threads_used()};
+    stats_.emplace_back("messages", std::accumulate(messages.begin(), messages.end(), int64_t{0}));
+    stats_.emplace_back("operations_by_rank", numbers_of_all(rank_->operations()));
+    stats_.emplace_back("ranks", ranks_.ranks());
+    stats_.emplace_back("threads", rank_->threads_used());
   }
 
   Job& job_;
@@ -187,7 +188,7 @@ class DistributedRun {
   std::map<VariableId, std::string> npy_inputs_;
   Tensors whole_inputs_;
   std::optional<distributed::Rank> rank_;
-  Stats stats_;
+  Json::Fields stats_;
 };
 
 }  // namespace

@@ -90,22 +90,15 @@ std::string as_text(Job& job, const std::vector<Choice>& choices) {
 std::string as_json(Job& job, const std::vector<Choice>& choices) {
   std::vector<Json> candidates;
   for (const Choice& choice : choices) {
-    const Figures& figures = choice.figures;
     Json::Fields fields{{"stage", choice.stage},
                         {"topology", name_of(choice.topology)},
                         {"schedule", choice.mapping.schedule},
                         {"projection", choice.mapping.projection},
                         {"allocation", choice.mapping.allocation},
                         {"outer", choice.mapping.outer},
-                        {"pe_count", figures.pe_count},
-                        {"load", figures.load},
-                        {"steps", figures.steps},
-                        {"drain", figures.drain},
-                        {"cycles", figures.cycles()},
-                        {"operations", figures.operations},
-                        {"utilization", figures.utilization()},
                         {"flow", describe_movements(choice)},
                         {"flags", flags_selecting(choice)}};
+    std::ranges::move(figure_fields(choice.figures), std::back_inserter(fields));
     std::ranges::move(network_figures(choice), std::back_inserter(fields));
     candidates.push_back(Json::object(fields));
   }

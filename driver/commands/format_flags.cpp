@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "runtime/data/text.h"
+#include "runtime/data/file.h"
 
 namespace systole {
 
@@ -17,11 +17,11 @@ Flags format_flags(const std::vector<std::string>& formats) {
 std::string format_of(const Job& job, const std::vector<std::string>& formats) {
   if (const auto format = job.arguments().text("--format")) return *format;
   const std::filesystem::path path = job.arguments().text("-o").value_or("");
-  const std::string ending = data::lower_case(path.extension().string());
+  const std::string ending = data::ending_of(path);
   if (ending.empty() || ending == ".txt") return formats.front();
   if (std::ranges::count(formats, ending.substr(1)) > 0) return ending.substr(1);
   throw Error(fmt::format("can't tell the format from the ending of {}", path.string()))
-      .help(fmt::format("add --format with one of {}", fmt::join(formats, ", ")));
+      .help(fmt::format("the formats are {}: use one as the ending, or after --format", fmt::join(formats, ", ")));
 }
 
 }  // namespace systole

@@ -35,8 +35,11 @@ Vector vector_of(const Job& job, const std::string& flag) {
 
 Vector extents_of(const Job& job) {
   Vector extents;
-  const bool has_times_sign = job.arguments().text("--array").value_or("").find("×") != std::string::npos;
-  for (const std::string& item : items_of(job, "--array", has_times_sign ? "×" : "x"))
+  const std::string shape = job.arguments().text("--array").value_or("");
+  const char* times = "x";
+  for (const char* sign : {"X", "×"})
+    if (shape.find(sign) != std::string::npos) times = sign;
+  for (const std::string& item : items_of(job, "--array", times))
     extents.push_back(parse_integer("each extent of --array, as in 8 or 32x32,", item, 1, limits::array_extent));
   if (extents.size() > 2) throw Error("--array takes one extent or two").help("write --array 8 or --array 32x32");
   return extents;

@@ -4,11 +4,13 @@
 #include <fmt/format.h>
 
 #include <iostream>
+#include <utility>
 
 #include "driver/commands/commands.h"
 #include "driver/job.h"
 #include "driver/repl/completion.h"
 #include "driver/terminal.h"
+#include "runtime/data/text.h"
 #include "runtime/interrupt.h"
 
 namespace systole {
@@ -27,7 +29,7 @@ class Conversation {
     const ExitStatus status = run_and_report(action);
     ++failures_[status];
     if (status == ExitStatus::ClosedPipe || (status == ExitStatus::Interrupted && !interactive_)) repl_.quit();
-    if (interactive_) interrupt_requested = false;
+    if (interactive_) forget_interrupt();
   }
 
   void take(const std::string& line) {
@@ -80,7 +82,7 @@ void converse(Conversation& conversation) {
       if (!line) return print("\n");
       conversation.take(*line);
     } catch (const Interrupted&) {
-      interrupt_requested = false;
+      forget_interrupt();
       conversation.abandon();
       print("\n");
     }
@@ -88,9 +90,8 @@ void converse(Conversation& conversation) {
 }
 
 void run_script(Conversation& conversation) {
-  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
   for (std::string line; !conversation.repl().has_quit() && std::getline(std::cin, line);) {
-    if (line.starts_with(byte_order_mark)) line.erase(0, byte_order_mark.size());
+    if (line.starts_with(data::byte_order_mark)) line.erase(0, data::byte_order_mark.size());
     if (line.ends_with('\r')) line.pop_back();
     conversation.take(line);
   }

@@ -4,7 +4,7 @@
 #include "driver/commands/commands.h"
 #include "driver/commands/distributed.h"
 #include "driver/commands/native_flags.h"
-#include "driver/terminal.h"
+#include "driver/stopwatch.h"
 
 namespace systole {
 namespace {
@@ -16,16 +16,15 @@ void run(Job& job) {
   const auto program = native_program(job, native_options(job));
   const double compile_seconds = stopwatch.lap();
   const bool explain = job.arguments().has("--explain");
-  if (explain) print(to_string(program->explanation()));
+  if (explain) job.show(to_string(program->explanation()));
 
   job.require_room(program->workspace_bytes(job.sizes(), threads_of(job)));
   const RunResult result = run_native(job, *program, job.inputs());
   if (explain)
-    print(fmt::format("compiled in {:.3g} s, ran in {:.3g} s on {} thread{}\n", compile_seconds, result.seconds,
-                      result.threads, result.threads == 1 ? "" : "s"));
-  job.deliver(
-      result.outputs,
-      {{"compile_seconds", compile_seconds}, {"run_seconds", result.seconds}, {"threads", int64_t{result.threads}}});
+    job.show(fmt::format("compiled in {:.3g} s, ran in {:.3g} s on {} thread{}\n", compile_seconds, result.seconds,
+                         result.threads, result.threads == 1 ? "" : "s"));
+  job.deliver(result.outputs,
+              {{"compile_seconds", compile_seconds}, {"run_seconds", result.seconds}, {"threads", result.threads}});
 }
 
 }  // namespace

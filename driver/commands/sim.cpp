@@ -5,10 +5,13 @@
 #include "backend/simulator/network_carrier.h"
 #include "backend/simulator/simulator.h"
 #include "backend/simulator/trace/trace.h"
+#include "driver/array_summary.h"
 #include "driver/commands/commands.h"
 #include "driver/commands/mapping_flags.h"
+#include "driver/commands/native_flags.h"
 #include "driver/commands/network_flag.h"
 #include "driver/progress.h"
+#include "driver/stopwatch.h"
 #include "driver/terminal.h"
 #include "mapping/schedule_file.h"
 #include "runtime/data/file.h"
@@ -21,12 +24,6 @@ enum class TraceFormat { None, Table, Csv, Vcd, Html };
 
 bool is_symbolic(const Job& job) { return job.arguments().has("--symbolic"); }
 
-std::string ending_of(const std::string& path) {
-  std::string ending = std::filesystem::path(path).extension();
-  std::ranges::transform(ending, ending.begin(), [](unsigned char c) { return std::tolower(c); });
-  return ending;
-}
-
 /// What --trace asks for. A symbolic run has nothing else to show, so it prints its table unasked.
 class Tracer {
  public:
@@ -36,7 +33,7 @@ class Tracer {
                                                             {".vcd", TraceFormat::Vcd},
                                                             {".html", TraceFormat::Html}};
     if (!job.arguments().has("--trace") && !is_symbolic(job)) return;
-    const auto known = formats.find(path_ == "-" ? ".txt" : ending_of(path_));
+    const auto known = formats.find(path_ == "-" ? ".txt" : data::ending_of(path_));
     if (known == formats.end())
       throw Error(fmt::format("can't tell the format of the trace '{}'", path_))
           .help("end the path in .txt, .csv, .vcd or .html, or give - to print a table");
@@ -74,8 +71,8 @@ Design read_design(Job& job, const std::string& path) {
   for (const Flag& flag : mapping_flags())
     if (job.arguments().has(flag.name) && flag.name != network_flag().name)
       throw Error(fmt::format("{} can't change the array of a schedule file", flag.name))
-          .help(fmt::format("give it to 'systole compile --emit schedule', or simulate the source"));
-  Design design = read_schedule({path, data::File(path, O_RDONLY).read()});
+          .help("give it to 'systole compile --emit schedule', or simulate the source");
+  Design design = read_schedule({path, data::File(path, O_RDONLY).read(limits::schedule_bytes)});
   for (const auto& [name, out] : job.arguments().assignments("--out")) {
     const std::optional<VariableId> variable = design.memory.find(name);
     if (variable && design.memory.variables[*variable].role == Variable::Role::Local)
@@ -88,30 +85,24 @@ Design read_design(Job& job, const std::string& path) {
 
 Design design_to_run(Job& job) {
   const std::string file = job.arguments().text("FILE").value_or("");
-  if (ending_of(file) == ".json") return read_design(job, file);
+  if (data::ending_of(file) == ".json") return read_design(job, file);
   if (!is_symbolic(job)) job.check_data();
   return design_of(job, is_symbolic(job));
 }
 
-Stats stats_of(const SimulationResult& result, double mapping_seconds) {
-  const Figures& figures = result.figures;
-  return {{"compile_seconds", mapping_seconds + result.compile_seconds},
-          {"run_seconds", result.run_seconds},
-          {"pe_count", figures.pe_count},
-          {"load", figures.load},
-          {"steps", figures.steps},
-          {"drain", figures.drain},
-          {"cycles", figures.cycles()},
-          {"operations", figures.operations},
-          {"utilization", figures.utilization()},
-          {"reads", result.reads},
-          {"writes", result.writes}};
+Json::Fields stats_of(const SimulationResult& result, double mapping_seconds) {
+  Json::Fields stats = figure_fields(result.figures);
+  stats.insert(stats.end(), {{"reads", Json::object({result.reads.begin(), result.reads.end()})},
+                             {"writes", Json::object({result.writes.begin(), result.writes.end()})},
+                             {"compile_seconds", mapping_seconds + result.compile_seconds},
+                             {"run_seconds", result.run_seconds}});
+  return stats;
 }
 
 std::string summary_of(const Figures& figures) {
-  return fmt::format("PEs {}, cycles {} (load {}, steps {}, drain {}), operations {}, utilization {:.1f}%\n",
+  return fmt::format("PEs {}, cycles {} (load {}, steps {}, drain {}), operations {}, utilization {}\n",
                      figures.pe_count, figures.cycles(), figures.load, figures.steps, figures.drain, figures.operations,
-                     100 * figures.utilization());
+                     percentage(figures.utilization()));
 }
 
 SimulationResult run_design(Job& job, const Design& design, SimulatorOptions options) {
@@ -124,7 +115,7 @@ SimulationResult run_design(Job& job, const Design& design, SimulatorOptions opt
 void sim(Job& job) {
   if (is_symbolic(job) && job.arguments().has("--out"))
     throw Error("a --symbolic run computes no values for --out").help("leave out one of the two");
-  job.arguments().integer("--threads", 1, limits::threads);
+  threads_of(job);
   Tracer tracer(job);
   Stopwatch stopwatch;
   const Design design = design_to_run(job);
@@ -138,12 +129,9 @@ void sim(Job& job) {
   const SimulationResult result = run_design(job, design, options);
   tracer.finish(design);
 
-  Stats stats = stats_of(result, mapping_seconds);
-  if (carrier) stats.insert({{"network_steps", carrier->steps()}, {"network_hops", carrier->hops()}});
-  if (!is_symbolic(job))
-    job.deliver(result.outputs, stats);
-  else if (const auto path = job.arguments().text("--stats"))
-    job.files().write(*path, to_json(stats));
+  Json::Fields stats = stats_of(result, mapping_seconds);
+  if (carrier) stats.insert(stats.end(), {{"network_steps", carrier->steps()}, {"network_hops", carrier->hops()}});
+  is_symbolic(job) ? job.write_stats(stats) : job.deliver(result.outputs, stats);
   print_aside(summary_of(result.figures));
   if (carrier)
     print_aside(fmt::format("on {}: network steps {}, hops {}\n", network->name, carrier->steps(), carrier->hops()));

@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include "backend/interpreter/interpreter.h"
+#include "backend/picture/captions.h"
 #include "backend/simulator/network_carrier.h"
 #include "backend/verilog/rtl_run.h"
 #include "backend/verilog/verilog.h"
@@ -22,6 +23,8 @@
 
 namespace systole {
 namespace {
+
+using picture::counted;
 
 /// For the params left open. They differ, so that a mix-up of two dimensions shows.
 const Sizes default_sizes = {9, 5, 7, 4, 3};
@@ -57,8 +60,8 @@ class Verification {
  public:
   explicit Verification(Job& job) : job_(job), trials_(make_trials(job)) {
     const std::string sizes = describe_sizes(job.system(), job.sizes());
-    say("interpreter", fmt::format("the reference, on {} set{} of inputs{}{}", trials_.size(),
-                                   trials_.size() > 1 ? "s" : "", sizes.empty() ? "" : " with ", sizes));
+    say("interpreter", fmt::format("the reference, on {} of inputs{}{}", counted(std::ssize(trials_), "set"),
+                                   sizes.empty() ? "" : " with ", sizes));
   }
 
   void check_native() {
@@ -73,8 +76,7 @@ class Verification {
     std::vector<std::string> arrays;
     arrays.reserve(design.arrays.size());
     for (const Array& array : design.arrays)
-      arrays.push_back(fmt::format("{} PE{} in {} cycles", array.figures.pe_count,
-                                   array.figures.pe_count > 1 ? "s" : "", array.figures.cycles()));
+      arrays.push_back(counted(array.figures.pe_count, "PE") + " in " + counted(array.figures.cycles(), "cycle"));
     const std::optional<Network> network = network_of(job_);
     SimulatorOptions options{.cpu = native_options(job_).cpu};
     if (network) options.carrier = NetworkCarrier(*network, design);

@@ -20,14 +20,6 @@ using syntax::Statement;
 
 bool is_equation(const Statement& statement) { return statement.kind == Statement::Kind::Equation; }
 
-/// The same text for every spelling of a reference or an operator.
-std::string canonical(const Node& node) {
-  std::vector<std::string> operands;
-  operands.reserve(node.operands.size());
-  for (const Node& operand : node.operands) operands.push_back(canonical(operand));
-  return fmt::format("{}({})", node.text, fmt::join(operands, ","));
-}
-
 /// The statement with `c_ij(k)` read as `c[i,j,k]`, if its underscores make sense so far.
 Statement with_subscripts(const Statement& statement, const std::string& text, const std::set<std::string>& declared) {
   Statement declaration{.kind = Statement::Kind::Var};
@@ -43,7 +35,7 @@ Statement with_subscripts(const Statement& statement, const std::string& text, c
 std::string subject_of(Statement equation, const std::string& text, const std::set<std::string>& declared) {
   equation.items.front().value.reset();
   equation = with_subscripts(equation, text, declared);
-  return canonical(equation.items.front().target) + (equation.guard ? " if " + canonical(*equation.guard) : "");
+  return to_string(equation.items.front().target) + (equation.guard ? " if " + to_string(*equation.guard) : "");
 }
 
 /// Where an item ends, with the brackets round its value, which no node's span holds.

@@ -9,6 +9,7 @@
 #include <filesystem>
 
 #include "driver/terminal.h"
+#include "runtime/data/text.h"
 #include "runtime/interrupt.h"
 #include "runtime/limits.h"
 
@@ -34,7 +35,7 @@ std::string common_start(const std::vector<std::string>& words) {
   const std::string& first = words.front();
   auto end = first.end();
   for (const std::string& word : words) end = std::mismatch(first.begin(), end, word.begin(), word.end()).first;
-  while (end != first.end() && end != first.begin() && (*end & 0xC0) == 0x80) --end;
+  while (end != first.end() && end != first.begin() && !data::starts_character(*end)) --end;
   return {first.begin(), end};
 }
 

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <set>
 
 #include "driver/command_line.h"
 #include "driver/commands/mapping_flags.h"
@@ -12,6 +13,7 @@
 #include "driver/repl/evaluate.h"
 #include "driver/repl/stepper.h"
 #include "driver/repl/words.h"
+#include "driver/spelling.h"
 #include "driver/terminal.h"
 #include "frontend/parse.h"
 #include "runtime/limits.h"
@@ -35,6 +37,12 @@ Command on_draft(Command command) {
   for (std::string& example : command.examples)
     if (const size_t end = example.find(".sys"); end != std::string::npos) example.erase(0, end + sizeof(".sys"));
   return command;
+}
+
+std::vector<std::string> first_words(const std::vector<Command>& table) {
+  std::set<std::string> words;
+  for (const Command& command : table) words.insert(command.name.substr(0, command.name.find(' ')));
+  return {words.begin(), words.end()};
 }
 
 /// Each mapping flag given, followed by its value.
@@ -75,8 +83,10 @@ void Repl::enter(const Source& typed) {
     return;
   }
   if (const auto command = after_colon(typed.text)) {
-    const auto [words, unfinished] = split_words(*command);
+    auto [words, unfinished] = split_words(*command);
     if (unfinished) throw Error(fmt::format("a '[' in ':{}' is never closed", words.front()));
+    if (words.empty() || words.front() == "?") words = {"help"};
+    words.front() = only_completion(words.front(), first_words(table_)).value_or(words.front());
     return run(words);
   }
   const std::string first_word = typed.text.substr(0, typed.text.find(' '));

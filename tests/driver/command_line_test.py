@@ -34,6 +34,12 @@ class Flags(ProgramTest):
         for pattern, *words in (
                 ("no command 'rnu'.*mean 'run'", "rnu"),
                 ("no flag --sise.*mean '--size'", "run", LU, "--sise=3"),
+                ("no flag -o.*mean '--out'", "run", LU, "-o", "out.csv"),
+                ("no flag --array.*a flag of compile, map", "run", LU, "--array", "2x2"),
+                ("argument 'n=3'.*-D before", "run", LU, "n=3"),
+                ("only 'sim' takes a schedule", "run", "lu.json"),
+                ("ending of lu.png.*svg", "map", LU, "-o", "lu.png"),
+                ("must be a whole number, not '1 1 1'", "map", LU, "--schedule", "1 1 1"),
                 ("needs FILE", "run"),
                 ("can't read none.sys", "check", "none.sys"),
                 ("doesn't expect the argument 'extra'", "check", LU, "extra"),
@@ -49,16 +55,24 @@ class Flags(ProgramTest):
                 ("no input named 'a'.*mean 'A'", "run", LU, "--in", "a=[[1]]"),
                 ("no param or const named 'N'", "check", LU, "-D", "N=3"),
                 ("no variable named 'd'", "run", TEXTBOOK, *SQUARES, "--out", "d=d.csv"),
-                ("no data for the input 'b'", "run", TEXTBOOK, "--in", "a=[[1]]")):
+                (r"no data for the input 'b'.*'b=\[\[1,2\],\[3,4\]\]'", "run", TEXTBOOK, "--in", "a=[[1]]")):
             with self.subTest(words):
                 self.refuses(pattern, *words)
 
     def test_a_source_without_end_is_refused(self):
         self.refuses("limit", "check", "/dev/zero", timeout=10)
+        (self.folder / "endless.json").symlink_to("/dev/zero")
+        self.refuses("limit for a schedule", "sim", "endless.json", timeout=10)
+
+    def test_an_array_may_be_written_with_any_times_sign(self):
+        for shape in ("2x3", "2X3", "2×3"):
+            self.assertIn("onto 2×3 PEs", self.systole("map", TEXTBOOK, "--size", 6, "--array", shape).stdout)
 
     def test_check_reads_standard_input_and_dumps(self):
         self.assertIn("input  a[1..Ni, 1..Nk] : f64", self.systole("check", "-", input=TEXTBOOK.read_text()).stdout)
-        self.assertIn("param Ni, Nj, Nk", self.systole("check", TEXTBOOK, "--dump", "system").stdout)
+        for stage, text in (("syntax", "equation c(i,j,k) = +(c(i,j,-(k,1)),*(a(i,k),b(k,j)))"), ("system", "param Ni, Nj, Nk"),
+                            ("graph", "stage of c"), ("array", '"topology": "mesh"'), ("plan", "stationary"), ("llvm", "define ")):
+            self.assertIn(text, self.systole("check", TEXTBOOK, "--dump", stage).stdout)
 
     def test_compile_goes_by_the_ending_and_mends_the_name(self):
         self.systole("compile", self.write("my fir.sys", FIR.read_text()), "-o", "f.h")
@@ -144,6 +158,7 @@ class Outputs(ProgramTest):
     def test_piped_data_is_alone_on_standard_output(self):
         done = self.systole("run", LU, "--in", "A=[[2]]", "--out", "U=-")
         self.assertEqual((done.stdout, done.stderr.split()), ("2\n", ["L", "=", "0"]))
+        self.assertEqual(self.systole("run", LU, "--in", "A=[[2]]", "--out", "U=-", "--explain").stdout, "2\n")
 
     def test_stats(self):
         self.systole("run", TEXTBOOK, *SQUARES, "--stats", "stats.json")
@@ -164,7 +179,7 @@ class Outputs(ProgramTest):
         self.assertEqual((self.folder / "lu.sys").read_text(), LU.read_text())
 
     def test_a_full_disk_is_an_error(self):
-        self.assertIn("No space", self.call("sh", "-c", '"$0" help >/dev/full', SYSTOLE, status=1).stderr)
+        self.assertIn("no space", self.call("sh", "-c", '"$0" help >/dev/full', SYSTOLE, status=1).stderr)
 
     def test_a_closed_pipe_ends_it_quietly(self):
         with subprocess.Popen([SYSTOLE, "check", "-"], stdin=-1, stdout=-1, stderr=-1) as process:

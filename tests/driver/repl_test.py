@@ -85,6 +85,10 @@ class Script(ProgramTest):
     def test_step_shows_names_without_data(self):
         self.assertRegex(self.answer(EQUATIONS + ":step --size 2 --space i,j --to 1\n"), "cycle 1 .*3 of 4 PEs.* a₁₂ .* b₂₁ ")
 
+    def test_a_command_may_be_cut_short_where_no_other_starts_so(self):
+        self.assertEqual(self.answer(TEXTBOOK + ":ru\n:q\n1\n"), PRODUCT)
+        self.refuses("no command 're'", "repl", input=":re\n")
+
     def test_quit_ends_a_script(self):
         self.assertEqual(self.answer("1\n:quit\n2\n"), "1")
 
@@ -130,6 +134,18 @@ class OnATerminal(ProgramTest):
         self.assertIn("interrupted", terminal.await_prompt())
         terminal.enter(":undo")
         self.assertEqual(words(terminal.enter(":run")), PRODUCT)
+
+    def test_ctrl_c_stops_a_proof(self):
+        terminal = self.start("y[i] = x[i] if " + ", ".join(f"i != {2 * k}" for k in range(300)))
+        terminal.press(":check\r")
+        terminal.read_until(":check\r\n")
+        time.sleep(0.2)
+        terminal.press("\x03")
+        terminal.read_until("interrupted", seconds=2)
+        terminal.await_prompt()
+        terminal.enter(":reset")
+        terminal.enter("y[i] = x[i]")
+        self.assertIn("well-formed", terminal.enter(":check"))
 
     def test_reload_after_a_file_is_mended(self):
         self.write("y.sys", "y = = 1")

@@ -1,21 +1,10 @@
-// The figures that --stats writes.
+// Wall-clock time.
 #pragma once
 
 #include <chrono>
-#include <cstdint>
-#include <map>
-#include <string>
 #include <utility>
-#include <variant>
-#include <vector>
 
 namespace systole {
-
-using Statistic = std::variant<int64_t, double, std::vector<int64_t>, std::map<std::string, int64_t>>;
-using Stats = std::map<std::string, Statistic>;
-
-/// One JSON object, and a line end.
-std::string to_json(const Stats& stats);
 
 class Stopwatch {
  public:
