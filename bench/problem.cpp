@@ -6,6 +6,8 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <filesystem>
+#include <fstream>
 
 #include "backend/native/native.h"
 #include "driver/job.h"
@@ -32,7 +34,7 @@ bool are_close(const Tensor& ours, const Tensor& theirs) {
 Example::Example(const std::string& name)
     : system_(analyze(read_source(fmt::format("{}/{}.sys", SYSTOLE_EXAMPLES, name)))) {
   const auto path = std::filesystem::temp_directory_path() / fmt::format("systole-{}-{}.so", getpid(), name);
-  emit_native(system_, {.name = "example"}, NativeFormat::Shared, path);
+  std::ofstream(path, std::ios::binary) << emit_native(system_, {.name = "example"}, NativeFormat::Shared).content;
   void* library = dlopen(path.c_str(), RTLD_NOW);
   std::filesystem::remove(path);
   ensure(library != nullptr, "an emitted library loads");

@@ -16,7 +16,7 @@ namespace systole::distributed {
 namespace {
 
 /// While a tile runs, transfers are moved on this often.
-constexpr std::chrono::microseconds progress_interval(500);
+constexpr std::chrono::microseconds progress_interval(2000);
 
 double bytes_in(const Box& box, Type type) {
   double bytes = bytes_of(type);

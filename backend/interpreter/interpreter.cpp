@@ -42,6 +42,7 @@ class Interpreter {
         point_(system.indices.size()) {}
 
   Tensors run() {
+    require_room();
     for (const Equation& equation : system_.equations) list_elements(equation);
     Tensors outputs;
     for (const VariableId id : system_.outputs()) {
@@ -72,12 +73,20 @@ class Interpreter {
     }
   }
 
+  void require_room() {
+    int64_t count = 0;
+    for (const Equation& equation : system_.equations) {
+      for_each_point(equation.indices, equation.domain, [&] {
+        if (++count > limits::interpreted_elements)
+          throw Error(fmt::format("the interpreter keeps every element, and there are more than its limit of {}",
+                                  limits::interpreted_elements))
+              .help("use smaller sizes");
+      });
+    }
+  }
+
   void list_elements(const Equation& equation) {
     for_each_point(equation.indices, equation.domain, [&] {
-      if (++listed_ > limits::interpreted_elements)
-        throw Error(fmt::format("the interpreter keeps every element, and there are more than its limit of {}",
-                                limits::interpreted_elements))
-            .help("use smaller sizes");
       const bool is_new =
           elements_[equation.variable].emplace(evaluated(equation.subscripts), Element{&equation, point_}).second;
       ensure(is_new, "no element is defined twice");
@@ -213,7 +222,6 @@ class Interpreter {
   const Tensors& inputs_;
   InterpreterOptions options_;
   std::vector<std::unordered_map<Coordinates, Element, HashCoordinates>> elements_;  ///< By variable.
-  int64_t listed_ = 0;
 
   std::vector<Element*> needed_;
   Element* current_ = nullptr;

@@ -5,6 +5,7 @@
 #include <llvm/Linker/Linker.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/FileUtilities.h>
+#include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/Program.h>
 
 #include <fstream>
@@ -76,13 +77,6 @@ void link_runtime(llvm::Module& module, const std::string& exported) {
   }
 }
 
-void write_file(const std::filesystem::path& path, std::string_view bytes) {
-  std::ofstream file(path, std::ios::binary);
-  file << bytes;
-  file.close();
-  if (!file) throw Error(fmt::format("can't write '{}': {}", path.string(), std::strerror(errno)));
-}
-
 std::string find_linker() {
   for (const char* name : {"cc", "clang-19"}) {
     if (const auto path = llvm::sys::findProgramByName(name)) return *path;
@@ -91,44 +85,65 @@ std::string find_linker() {
       .help("install one, or use '--emit obj' and link elsewhere");
 }
 
-void link_shared(const std::string& object, const std::filesystem::path& path) {
-  const std::string linker = find_linker();
-  llvm::SmallString<128> object_path;
-  if (const std::error_code error = llvm::sys::fs::createTemporaryFile("systole", "o", object_path)) {
-    throw Error("can't make a temporary file: " + error.message());
+/// An empty file that is removed with this object.
+class TemporaryFile {
+ public:
+  explicit TemporaryFile(const char* ending) {
+    check(llvm::sys::fs::createTemporaryFile("systole", ending, path_));
+    remover_.setFile(path_);
   }
-  const llvm::FileRemover remover(object_path);
-  write_file(object_path.str().str(), object);
+
+  llvm::StringRef path() const { return path_; }
+
+  void write(std::string_view bytes) const {
+    std::ofstream file(path().str(), std::ios::binary);
+    if (!(file << bytes).flush()) check({errno, std::generic_category()});
+  }
+
+  std::string read() const {
+    const auto buffer = llvm::MemoryBuffer::getFile(path_);
+    check(buffer.getError());
+    return (*buffer)->getBuffer().str();
+  }
+
+ private:
+  static void check(std::error_code error) {
+    if (error) throw Error("can't use a temporary file for the linker: " + error.message());
+  }
+
+  llvm::SmallString<128> path_;
+  llvm::FileRemover remover_;
+};
+
+std::string link_shared(const std::string& code) {
+  const std::string linker = find_linker();
+  const TemporaryFile object("o");
+  const TemporaryFile library("so");
+  object.write(code);
   // The library is never unloaded, because its threads stay.
-  const std::string output = std::filesystem::absolute(path).string();
-  if (llvm::sys::ExecuteAndWait(
-          linker, {linker, "-shared", "-Wl,-z,nodelete", "-o", output, object_path, "-pthread", "-lm"}) != 0) {
+  if (llvm::sys::ExecuteAndWait(linker, {linker, "-shared", "-Wl,-z,nodelete", "-o", library.path(), object.path(),
+                                         "-pthread", "-lm"}) != 0) {
     throw Error(fmt::format("'{}' couldn't link the shared library", linker));
   }
+  return library.read();
 }
 
 }  // namespace
 }  // namespace native
 
-Explanation emit_native(const System& system, const NativeOptions& options, NativeFormat format,
-                        const std::filesystem::path& path) {
+EmittedCode emit_native(const System& system, const NativeOptions& options, NativeFormat format) {
   using namespace native;
   const Target target = target_named(options.cpu);
   CodeModule code(options.name, target);
-  Explanation explanation =
+  const Explanation explanation =
       generate(code, system, target, options.strict_fp, options.check_overflow ? Checking::Overflow : Checking::None);
-  if (format == NativeFormat::Header) {
-    write_file(path, c_header(system, options.name));
-    return explanation;
-  }
+  if (format == NativeFormat::Header) return {c_header(system, options.name), explanation};
   write_c_function(code.module(), system, target, options.name);
   code.optimize();
   link_runtime(code.module(), options.name);
-  if (format == NativeFormat::Llvm) write_file(path, code.llvm_text());
-  if (format == NativeFormat::Assembly) write_file(path, code.assembly());
-  if (format == NativeFormat::Object) write_file(path, code.object_code());
-  if (format == NativeFormat::Shared) link_shared(code.object_code(), path);
-  return explanation;
+  if (format == NativeFormat::Llvm) return {code.llvm_text(), explanation};
+  if (format == NativeFormat::Assembly) return {code.assembly(), explanation};
+  return {format == NativeFormat::Shared ? link_shared(code.object_code()) : code.object_code(), explanation};
 }
 
 }  // namespace systole

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <atomic>
-#include <filesystem>
 #include <memory>
 #include <string>
 #include <vector>
@@ -70,10 +69,14 @@ class NativeProgram {
 
 enum class NativeFormat { Llvm, Assembly, Object, Shared, Header };
 
-/// Writes the system as one C function, which needs only the C and maths libraries. Linking a shared library runs the
-/// system's C compiler. After an Error the file may be partial, so give it a staged path.
-Explanation emit_native(const System& system, const NativeOptions& options, NativeFormat format,
-                        const std::filesystem::path& path);
+struct EmittedCode {
+  std::string content;
+  Explanation explanation;
+};
+
+/// The system as one C function, which needs only the C and maths libraries. Linking a shared library runs the
+/// system's C compiler.
+EmittedCode emit_native(const System& system, const NativeOptions& options, NativeFormat format);
 
 /// The nearest name that a C or C++ function may have: `my-filter` gives `my_filter`, and `int` or `exp` gain a `_`.
 std::string c_name(std::string_view name);

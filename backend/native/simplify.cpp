@@ -6,12 +6,14 @@
 #include <set>
 
 #include "backend/native/formula.h"
+#include "backend/native/plan.h"
 #include "frontend/polyhedra.h"
 
 namespace systole::native {
 namespace {
 
 constexpr int64_t largest_small_extent = 256;
+constexpr int64_t most_inlined_nodes = 128;
 
 std::vector<size_t> equations_of(const System& system, VariableId variable) {
   std::vector<size_t> found;
@@ -90,26 +92,47 @@ bool read_at_source(System& system, size_t passing) {
   return true;
 }
 
-/// Computing a value where it is read pays if it is a mere copy, or if it is too large to store and is read once.
-bool pays_to_inline(const System& system, const Equation& equation) {
+int64_t nodes_in(const Expr& expr) {
+  int64_t nodes = 1;
+  for (const ExprPtr& operand : expr.operands) nodes += nodes_in(*operand);
+  return nodes;
+}
+
+/// Computing a value where it is read pays if it is a mere copy, or if it is read once. A recurrence may run a point at
+/// a time, so there it pays only if the value is too large to store.
+bool pays_to_inline(const System& system, const Equation& equation, const std::set<VariableId>& recurrent) {
   if (equation.value->kind == Expr::Kind::Read || equation.value->kind == Expr::Kind::Constant) return true;
   const auto large = [&](IndexId index) { return is_large(system.indices[index].range.extent()); };
-  if (std::ranges::count_if(equation.indices, large) <= largest_rank(system)) return false;
+  const bool can_be_stored = std::ranges::count_if(equation.indices, large) <= largest_rank(system);
+  if (can_be_stored && nodes_in(*equation.value) > most_inlined_nodes) return false;
   int sites = 0;
   for (const Equation& reader : system.equations) {
     for (const Site& read : reads_of(reader)) {
       if (read.expr->variable != equation.variable) continue;
       if (++sites > 1 || read.indices.size() > equation.indices.size()) return false;
+      if (can_be_stored && recurrent.contains(reader.variable)) return false;
     }
   }
   return true;
 }
 
-bool inline_equation(System& system, size_t inlined) {
+/// The variables that depend on themselves.
+std::set<VariableId> recurrent_variables(const System& system) {
+  std::set<VariableId> recurrent;
+  for (const Group& group : dependent_groups(system)) {
+    const auto reads_first = [&](size_t at) { return reads(system.equations[at], group.variables.front()); };
+    if (std::ranges::any_of(group.equations, reads_first))
+      recurrent.insert(group.variables.begin(), group.variables.end());
+  }
+  return recurrent;
+}
+
+bool inline_equation(System& system, size_t inlined, const std::set<VariableId>& recurrent) {
   const Equation equation = system.equations[inlined];
   const VariableId variable = equation.variable;
   if (system.variables[variable].role != Variable::Role::Local || equations_of(system, variable).size() != 1 ||
-      reads(equation, variable) || has_kind(*equation.value, Expr::Kind::Reduce) || !pays_to_inline(system, equation)) {
+      reads(equation, variable) || has_kind(*equation.value, Expr::Kind::Reduce) ||
+      !pays_to_inline(system, equation, recurrent)) {
     return false;
   }
   const std::optional<Formula> point = Formula::of(writes_of(system, inlined).reverse());
@@ -123,7 +146,7 @@ bool inline_equation(System& system, size_t inlined) {
 }
 
 /// Applies a rewrite that removes the equation when it succeeds.
-void remove_equations(System& system, bool (*remove)(System&, size_t)) {
+void remove_equations(System& system, const std::function<bool(System&, size_t)>& remove) {
   for (size_t at = 0; at < system.equations.size();) {
     if (!remove(system, at)) ++at;
   }
@@ -258,7 +281,8 @@ System simplify(System system, bool keep_elements) {
   for (const VariableId output : system.outputs()) separate_output(system, output);
   if (!keep_elements) {
     remove_equations(system, read_at_source);
-    remove_equations(system, inline_equation);
+    const std::set<VariableId> recurrent = recurrent_variables(system);
+    remove_equations(system, [&](System& it, size_t at) { return inline_equation(it, at, recurrent); });
   }
   ReductionHoister hoister(system, keep_elements);
   for (size_t at = 0, written = system.equations.size(); at < written; ++at) hoister.hoist_from(at);

@@ -30,7 +30,7 @@ const std::vector<Dump> dumps = {
     {"graph", [](Job& job) { print(describe_graphs(job.system(), small_sizes(job))); }},
     {"array", [](Job& job) { print(write_schedule(design_of(job, true))); }},
     {"plan", [](Job& job) { print(to_string(native_program(job, {})->explanation())); }},
-    {"llvm", [](Job& job) { emit_native(job.system(), {}, NativeFormat::Llvm, job.files().stage("-")); }},
+    {"llvm", [](Job& job) { print(emit_native(job.system(), {}, NativeFormat::Llvm).content); }},
 };
 
 std::string signature(const System& system, const Variable& variable) {

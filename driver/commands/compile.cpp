@@ -31,7 +31,8 @@ void write_native(Job& job, const std::string& path) {
       warn(fmt::format("-D {}={} has no effect: the C function takes every param as an argument", name, value));
   NativeOptions options = native_options(job);
   options.name = c_name(export_name(job));
-  const Explanation explanation = emit_native(job.system(), options, format, job.files().stage(path));
+  const auto [content, explanation] = emit_native(job.system(), options, format);
+  job.files().write(path, content);
   if (job.arguments().has("--explain")) (path == "-" ? print_aside : print)(to_string(explanation));
 }
 

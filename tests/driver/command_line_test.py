@@ -180,6 +180,9 @@ class Outputs(ProgramTest):
 
     def test_a_full_disk_is_an_error(self):
         self.assertIn("no space", self.call("sh", "-c", '"$0" help >/dev/full', SYSTOLE, status=1).stderr)
+        self.refuses("can't write '?lu.o'?: file too large", "compile", LU, "-o", "lu.o",
+                     preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)))
+        self.assertEqual(list(self.folder.iterdir()), [])
 
     def test_a_closed_pipe_ends_it_quietly(self):
         with subprocess.Popen([SYSTOLE, "check", "-"], stdin=-1, stdout=-1, stderr=-1) as process:

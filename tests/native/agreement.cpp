@@ -15,9 +15,7 @@ namespace {
 
 void expect_explained(const System& system, const std::vector<std::string>& phrases) {
   if (!host_target().has("sse2")) return;
-  const std::filesystem::path header = std::filesystem::path(testing::TempDir()) / "agreement.h";
-  const std::string text = to_string(emit_native(system, {.cpu = "icelake-server"}, NativeFormat::Header, header));
-  std::filesystem::remove(header);
+  const std::string text = to_string(emit_native(system, {.cpu = "icelake-server"}, NativeFormat::Header).explanation);
   for (const std::string& phrase : phrases) EXPECT_NE(text.find(phrase), std::string::npos) << phrase << "\n" << text;
 }
 

@@ -75,6 +75,12 @@ TEST(Plan, ReadersThatKeepInStepWithARecurrenceNeedNoneOfItStored) {
   EXPECT_LT(NativeProgram(system_of(filter)).workspace_bytes({100'000, 100}, 1), 2'000'000);
 }
 
+TEST(Plan, AValueThatIsReadOnceIsNotStored) {
+  const NativeProgram program(system_of(R"(param n; index i in 1..n; input x[i] : f32; output y[i] : f32
+    a[i] = 2 * x[i]; b[i] = a[i] + 1; y[i] = sqrt(b[i]))"));
+  EXPECT_EQ(program.workspace_bytes({1'000'000}, 1), 0);
+}
+
 TEST(Plan, AReductionThatUsesNoIndexIsComputedOnce) {
   const NativeProgram program(
       system_of("param n; index i, j in 1..n; input x[i] : f32; output y[i] : f32; y[i] = x[i] / sum[j](x[j])"));

@@ -52,6 +52,13 @@ TEST(Wavefront, RefusesAFloatSumOfTheWholeTable) {
                 "d", "general", {{17, 40}});
 }
 
+TEST(Wavefront, RefusesACellThatIsCheaperThanItsTransfers) {
+  expect_agrees(R"(param n, m; index i in 1..n, j in 1..m; input x[i,j] : i32; output s[i,j] : i32
+    s[0,0] = 0; s[i,0] = 0; s[0,j] = 0
+    s[i,j] = x[i,j] + s[i-1,j] + s[i,j-1] - s[i-1,j-1])",
+                "s", "general", {{17, 40}});
+}
+
 TEST(Wavefront, DownwardIndices) {
   expect_agrees(strings + R"(output length : i16
     c[n+1,m+1] = 0; c[i,m+1] = 0; c[n+1,j] = 0
