@@ -49,7 +49,7 @@ class System:
         self.inputs: dict[tuple[str, tuple[str, ...]], str] = {}
         self.lines: list[str] = []
         self.shape = ""  # a guard over the first index and the last, written {0} and {1}
-        family = choices.pick([self._recurrences, self._recurrences, self._recurrences, self._reductions, self._elimination])
+        family = choices.pick([self._recurrences, self._recurrences, self._recurrences, self._steps, self._reductions, self._elimination])
         self.indices: list[Index] = []
         family()
         self.params = sorted({index.size for index in self.indices})
@@ -218,6 +218,35 @@ class System:
         self._output("y", names[:split], self.type, value)
         if choices.one_in(5):
             self._second_stage(Value(element("y", names[:split]), self.type), names[:split])
+
+    def _steps(self) -> None:
+        """A loop over time, whose steps read anywhere in the last two."""
+        choices, type_ = self.choices, self.type
+        self._choose_space(choices.pick([2, 2, 3]))
+        self.shape = ""
+        time, *plane = self.indices
+        names = self._names()
+        last = plane[-1]
+        self.lines.append(f"index r in {last.base}..{last.last}")
+
+        def earlier(variable: str) -> Value:
+            def at(subscript: str) -> str:
+                return element(variable, [shifted(time.name, -time.step * choices.between(1, 2)), *names[1:-1], subscript])
+
+            return Value(choices.pick([
+                lambda: at(f"{last.last}+{last.base}-{last.name}"),
+                lambda: at(str(last.base)),
+                lambda: f"({last.name} > {last.base} ? {at(last.name + '-1')} : {at(last.last)})",
+                lambda: f"{self._expressions([]).reducer(type_)}[r if r < {last.base + 9}]({at('r')})",
+            ])(), type_)
+
+        variables = "uv"[:choices.between(1, 2)]
+        for number, variable in enumerate(variables):
+            values = [earlier(choices.pick(variables)) for _ in range(choices.between(1, 2))]
+            self._define(Value(variable, type_), values + [Value(element("u", names), type_)] * number)
+            for back in (0, 1):
+                self._starting_value(Value(variable, type_), [shifted(time.before_start, -time.step * back), *names[1:]], names[1:])
+        self._results(Value(variables[-1], type_))
 
     def _elimination(self) -> None:
         """Computed values that many later points read, as in LU and forward substitution."""
