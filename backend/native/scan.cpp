@@ -16,6 +16,7 @@ namespace {
 /// A loop that has no other around or inside it is polled after this many turns.
 constexpr int64_t turns_between_polls = 1 << 20;
 constexpr unsigned most_pieces_to_separate = 12;
+constexpr int most_separated_statements = 48;
 constexpr unsigned long most_operations_to_separate = 3'000'000;
 
 /// How many loops deep the tree is.
@@ -30,6 +31,16 @@ int height_of(const isl::ast_node& node) {
     if (branch.has_else_node()) include(branch.else_node());
   }
   return height;
+}
+
+int statements_in(const isl::ast_node& tree) {
+  const auto count_one = [](isl_ast_node* node, void* count) {
+    *static_cast<int*>(count) += isl_ast_node_get_type(node) == isl_ast_node_user;
+    return isl_bool_true;
+  };
+  int count = 0;
+  isl_ast_node_foreach_descendant_top_down(tree.get(), count_one, &count);
+  return count;
 }
 
 /// Writes isl's tree of loops as LLVM IR.
@@ -183,7 +194,8 @@ isl::ast_node loops_for(const System& system, const isl::union_map& order) {
   if (pieces > most_pieces_to_separate) return write("atomic");
   try {
     const IslBudget budget(most_operations_to_separate);
-    return write("separate");
+    const isl::ast_node separate = write("separate");
+    return statements_in(separate) <= most_separated_statements ? separate : write("atomic");
   } catch (const isl::exception&) {
     return write("atomic");
   }

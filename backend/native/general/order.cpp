@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <isl/schedule.h>
 #include <isl/schedule_node.h>
+#include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/ScopeExit.h>
 
 #include <algorithm>
@@ -18,6 +19,7 @@ namespace {
 constexpr int cost_of_dependence = 3;
 constexpr int cost_of_stride = 4;
 
+constexpr unsigned most_scheduled_boundaries = 6;
 constexpr long fewest_points_to_share = 20'000;
 
 bool is_zero_at(const isl::set& distances, int dimension) {
@@ -29,10 +31,11 @@ isl::set distances_in(const isl::union_map& time, const isl::union_map& dependen
   return dependences.apply_domain(time).apply_range(time).deltas().extract_set(space);
 }
 
-isl::schedule isl_schedule_for(const Statements& statements) {
-  const isl::schedule_constraints valid = isl::schedule_constraints::on_domain(statements.domain)
+isl::schedule isl_schedule_for(const Statements& statements, const isl::union_set& points) {
+  const isl::union_map dependences = statements.dependences.intersect_domain(points).intersect_range(points);
+  const isl::schedule_constraints valid = isl::schedule_constraints::on_domain(points)
                                               .set_context(allowed_sizes(statements.system))
-                                              .set_validity(statements.dependences);
+                                              .set_validity(dependences);
   // Fusing all that can be fused is what keeps values short-lived. Failing that, any order will do.
   for (const bool fused : {true, false}) {
     try {
@@ -40,7 +43,7 @@ isl::schedule isl_schedule_for(const Statements& statements) {
       const auto restore =
           llvm::make_scope_exit([] { isl_options_set_schedule_whole_component(isl_context().get(), 0); });
       isl_options_set_schedule_whole_component(isl_context().get(), fused ? 1 : 0);
-      return (fused ? valid.set_proximity(statements.dependences) : valid).compute_schedule();
+      return (fused ? valid.set_proximity(dependences) : valid).compute_schedule();
     } catch (const isl::exception&) {
       continue;
     }
@@ -49,6 +52,22 @@ isl::schedule isl_schedule_for(const Statements& statements) {
   throw Error(fmt::format("found no loops that compute '{}'", statements.system.variables[first.variable].name))
       .at(statements.system.source->place_of(first.left))
       .help("split the equation with guards, so that the reads of each part all point the same way");
+}
+
+/// The scheduler's time grows steeply with the number of statements, so many boundaries are simply run first.
+isl::schedule schedule_for(const Statements& statements) {
+  const isl::union_set readers = statements.dependences.range();
+  isl::union_set boundaries = isl::union_set::empty(isl_context());
+  for (const auto& [equation, accesses] : llvm::zip(statements.system.equations, statements.accesses)) {
+    const isl::set points = accesses[0].domain();
+    if (equation.indices.size() < equation.subscripts.size() && readers.is_disjoint(points))
+      boundaries = boundaries.unite(points);
+  }
+  const isl::union_set rest = statements.domain.subtract(boundaries);
+  if (boundaries.set_list().size() <= most_scheduled_boundaries || rest.is_empty())
+    return isl_schedule_for(statements, statements.domain);
+  return isl::manage(isl_schedule_sequence(isl_schedule_for(statements, boundaries).release(),
+                                           isl_schedule_for(statements, rest).release()));
 }
 
 /// Chooses the innermost loop of each innermost band.
@@ -214,7 +233,7 @@ std::optional<int> parallel_dimension(const Statements& statements, const isl::u
 }  // namespace
 
 Order find_order(const Statements& statements, const Plan& plan) {
-  const isl::schedule schedule = isl_schedule_for(statements);
+  const isl::schedule schedule = schedule_for(statements);
   const auto times_of = [&](const isl::schedule& it) {
     return without_ties(it.map().intersect_domain(statements.domain));
   };
