@@ -10,11 +10,7 @@ namespace {
 class StageWriter {
  public:
   StageWriter(Code& code, Chip& chip, size_t number)
-      : code_(code),
-        stage_(chip, number),
-        geometry_(stage_.geometry),
-        last_cycle_(stage_.array.figures.cycles() - 1),
-        watched_{last_cycle_ + 1, -1} {
+      : code_(code), stage_(chip, number), geometry_(stage_.geometry), last_cycle_(stage_.array.figures.cycles() - 1) {
     for (const auto* edges : {&stage_.feeds, &stage_.drains})
       for (const Stage::Edge& edge : *edges)
         if (memory_of(edge).is_direct()) streams_.push_back(&memory_of(edge));
@@ -29,7 +25,7 @@ class StageWriter {
     }
     for (const Stage::Edge& drain : stage_.drains) watch(drain);
     code_.blank();
-    write_grid(code_, stage_, watched_.first > 0 || watched_.last < last_cycle_);
+    write_grid(code_, stage_, work_to_show());
     for (Stage::Edge& drain : stage_.drains) {
       code_.blank();
       memory_of(drain).is_direct() ? write_direct_drain(drain) : write_stored_drain(drain);
@@ -40,15 +36,28 @@ class StageWriter {
  private:
   const Memory& memory_of(const Stage::Edge& edge) const { return stage_.chip.memories[edge.port.memory]; }
 
-  Interval cycles_of(const Stage::Edge& edge) const {
-    const isl::set places = geometry_.transfers(edge.port).range();
-    return places.is_empty() ? watched_ : interval_of(places, Affine::index(geometry_.axes()));
+  bool moves_in(const Stage::Edge& edge, int64_t cycle) const {
+    const Guard then = Guard::equal(Affine::index(geometry_.axes()), Affine::number(cycle));
+    return !mapping::within(geometry_.transfers(edge.port).range(), then).is_empty();
   }
 
-  /// Notes that the bench will see the words that cross there.
+  /// Notes what the bench will see of the words that cross there. Of a stream it sees the beats, without their skew.
   void watch(const Stage::Edge& edge) {
-    const Interval cycles = cycles_of(edge);
-    watched_ = {std::min(watched_.first, cycles.first), std::max(watched_.last, cycles.last)};
+    const Memory& memory = memory_of(edge);
+    sees_first_cycle_ |= memory.is_direct() ? memory.skew.cycles.first == 0 : moves_in(edge, 0);
+    sees_last_cycle_ |= memory.is_direct() ? memory.skew.cycles.last == last_cycle_ : moves_in(edge, last_cycle_);
+  }
+
+  /// When the PEs have to show that they work, for the bench to see both ends of the run. A run may begin with a PE
+  /// that only makes a starting value.
+  Guard work_to_show() const {
+    if (sees_first_cycle_ && sees_last_cycle_) return Guard::never();
+    Guard works = stage_.array.busy;
+    if (sees_first_cycle_ || stage_.array.figures.load == 0) return works;
+    for (const Signal& signal : stage_.array.signals)
+      for (const Case& option : signal.cases)
+        if (option.equation.empty() && option.value->kind != Expr::Kind::Read) works = works || option.guard;
+    return works;
   }
 
   /// That the stage runs and no stream, other than the one given, holds it up.
@@ -170,7 +179,7 @@ class StageWriter {
   bool is_steady(const Stage::Edge& feed, const Location& location) const {
     return !geometry_.uses_counters(location.address) && !meets_holes(feed) &&
            std::ranges::count(stage_.array.feeds, feed.port.signal, &Port::signal) == 1 &&
-           (stage_.array.figures.load == 0 || cycles_of(feed).first > 0);
+           (stage_.array.figures.load == 0 || !moves_in(feed, 0));
   }
 
   void write_stored_feed(Stage::Edge& feed) {
@@ -232,7 +241,8 @@ class StageWriter {
   Stage stage_;
   const Geometry& geometry_;
   int64_t last_cycle_;
-  Interval watched_;                    ///< The first and last cycles in which a probe shows a word at the edge.
+  bool sees_first_cycle_ = false;
+  bool sees_last_cycle_ = false;
   std::vector<const Memory*> streams_;  ///< The direct ones.
 };
 

@@ -11,16 +11,21 @@ namespace {
 
 class GridWriter {
  public:
-  GridWriter(Code& code, Stage& stage, bool shows_busy)
-      : code_(code), stage_(stage), geometry_(stage.geometry), array_(stage.array), kinds_(write_pes(stage)) {
+  GridWriter(Code& code, Stage& stage, const Guard& shown)
+      : code_(code),
+        stage_(stage),
+        geometry_(stage.geometry),
+        array_(stage.array),
+        shown_(shown),
+        kinds_(write_pes(stage)) {
     isl::set counting = isl::set::empty(geometry_.pes().space());
     for (const PeKind& kind : kinds_) {
       for (const PeKind::Condition& condition : kind.conditions) guards_.push_back(condition.guard);
       counting = counting.unite(kind.counting);
     }
     for (const Link& link : array_.links) guards_.push_back(link.when);
-    if (shows_busy) {
-      guards_.push_back(array_.busy);
+    if (!shown.is_never()) {
+      guards_.push_back(shown);
       busy_ = stage.names.fresh("unused_busy");
     }
     control_ = plan_control(geometry_, guards_, counting);
@@ -34,7 +39,7 @@ class GridWriter {
     stage_.for_each_pe(code_, geometry_.pes(), "row", [&] {
       write_odometer();
       for (size_t flag = 0; flag < flags_.size(); ++flag) write_flag(control_.flags[flag], flags_[flag]);
-      if (!busy_.empty()) code_.line("assign {}{} = {};", busy_, stage_.here(), condition(array_.busy).text);
+      if (!busy_.empty()) code_.line("assign {}{} = {};", busy_, stage_.here(), condition(shown_).text);
       write_kinds();
     });
     if (has_faults())
@@ -193,6 +198,7 @@ class GridWriter {
   Stage& stage_;
   const Geometry& geometry_;
   const Array& array_;
+  const Guard& shown_;
   std::vector<PeKind> kinds_;
   std::vector<Guard> guards_;
   Control control_;
@@ -202,6 +208,6 @@ class GridWriter {
 
 }  // namespace
 
-void write_grid(Code& code, Stage& stage, bool shows_busy) { GridWriter(code, stage, shows_busy).write(); }
+void write_grid(Code& code, Stage& stage, const Guard& shown) { GridWriter(code, stage, shown).write(); }
 
 }  // namespace systole::verilog

@@ -5,7 +5,7 @@
 
 namespace systole::verilog {
 
-/// The stage's feeds have been written. With `shows_busy`, a probe tells when each PE computes.
-void write_grid(Code& code, Stage& stage, bool shows_busy);
+/// The stage's feeds have been written. Unless it is never, a probe tells when `shown` holds in each PE.
+void write_grid(Code& code, Stage& stage, const Guard& shown);
 
 }  // namespace systole::verilog
