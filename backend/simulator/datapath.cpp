@@ -83,12 +83,13 @@ class Datapath final : public lowering::Leaves {
 
   /// A test for one value of a counter, as at the start of a sum, seldom holds. Blocks without it skip its choice.
   Value* evaluate(const Expr& expr, Value* mask) {
+    if (plan_.sites <= lanes_) return lowered(expr, mask);
     Value* rare = nullptr;
     any_node(expr, [&](const Expr& node) {
       if (is_rare(node)) rare = rare ? builder_.CreateOr(rare, emitter_.holds(node.guard)) : emitter_.holds(node.guard);
       return false;
     });
-    if (!rare || plan_.sites <= lanes_) return lowered(expr, mask);
+    if (!rare) return lowered(expr, mask);
     const ExprPtr never = make_constant(Scalar::zero(Type::Bool));
     const ExprPtr usual =
         rewrite(std::make_shared<Expr>(expr), [&](const ExprPtr& node) { return is_rare(*node) ? never : node; });
@@ -126,7 +127,7 @@ class Datapath final : public lowering::Leaves {
   Value* read(const Expr& read, Value*) override {
     return values_[read.variable] ? values_[read.variable] : receive(read.variable);
   }
-  Value* test(const Expr& test) override { return lanes(emitter_.holds(test.guard)); }
+  Value* test(const Expr& test) override { return emitter_.lanes_where(test.guard); }
   Value* table(VariableId variable) override { return emitter_.address_of(variable); }
 
   void lookup_failed(const Expr& lookup, Value* mask, llvm::ArrayRef<Value*> subscripts) override {

@@ -123,18 +123,23 @@ void Emitter::store_mask(Value* plane, Value* mask) {
 
 Value* Emitter::any(Value* mask) { return lowering::any_lane(builder, builder.CreateIsNotNull(mask)); }
 
-Value* Emitter::holds(const Guard& guard, int64_t lead) {
+Value* Emitter::lanes_where(const Guard& guard) {
+  return holds_as(llvm::FixedVectorType::get(builder.getInt1Ty(), mask_type_->getIntegerBitWidth()), guard, 0);
+}
+
+Value* Emitter::holds_as(llvm::Type* type, const Guard& guard, int64_t lead) {
   if (guard.kind == Guard::Kind::NonNegative || guard.kind == Guard::Kind::Zero) {
     bool negated = false;
     const Comparison* comparison = plan.find({guard, lead}, negated);
     ensure(comparison != nullptr, "every comparison has a mask");
-    Value* mask = load_mask(comparison->mask);
+    Value* bits = builder.CreatePtrAdd(address(comparison->mask), first_byte_);
+    Value* mask = builder.CreateAlignedLoad(type, bits, llvm::Align(1));
     return negated ? builder.CreateNot(mask) : mask;
   }
   const bool all = guard.kind == Guard::Kind::All;
-  Value* mask = all ? llvm::Constant::getAllOnesValue(mask_type_) : llvm::Constant::getNullValue(mask_type_);
-  for (const Guard& operand : guard.operands)
-    mask = builder.CreateBinOp(all ? llvm::Instruction::And : llvm::Instruction::Or, holds(operand, lead), mask);
+  const auto op = all ? llvm::Instruction::And : llvm::Instruction::Or;
+  Value* mask = all ? llvm::Constant::getAllOnesValue(type) : llvm::Constant::getNullValue(type);
+  for (const Guard& operand : guard.operands) mask = builder.CreateBinOp(op, holds_as(type, operand, lead), mask);
   return mask;
 }
 

@@ -58,7 +58,10 @@ class Emitter {
   void store_mask(Offset plane, Value* mask) { store_mask(address(plane), mask); }
   Value* any(Value* mask);
   /// The mask of one of Floorplan::conditions.
-  Value* holds(const Guard& guard, int64_t lead = 0);
+  Value* holds(const Guard& guard, int64_t lead = 0) { return holds_as(mask_type_, guard, lead); }
+  /// The same as a vector of bools. It is loaded as one: LLVM 19 never finishes selecting AVX-512 instructions for an
+  /// `or` of two such vectors that are cast from integers and also used apart.
+  Value* lanes_where(const Guard& guard);
 
   /// Ends the routine if a bit of the mask, which counts from `site`, is set. `explain` runs first.
   void fail_if(Value* mask, Value* site, Fault fault, llvm::function_ref<void()> explain = {});
@@ -66,6 +69,8 @@ class Emitter {
   llvm::BasicBlock* new_block();
 
  private:
+  Value* holds_as(llvm::Type* type, const Guard& guard, int64_t lead);
+
   llvm::Function* function_;
   llvm::Type* mask_type_ = nullptr;
   Value* first_byte_ = nullptr;
