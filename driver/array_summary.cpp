@@ -10,6 +10,7 @@
 #include "frontend/print.h"
 #include "mapping/inspect.h"
 #include "mapping/lattice.h"
+#include "mapping/traffic.h"
 
 namespace systole {
 namespace {
@@ -137,21 +138,14 @@ class ArraySummary {
     return text;
   }
 
-  /// A port moves at most a word a cycle in each PE that has it.
   std::string traffic(const std::vector<Port>& ports) const {
+    if (ports.empty()) return "";
     std::vector<std::string> parts;
     for (const auto& [name, words] : words_by_name(design_, array_, ports))
       parts.push_back(fmt::format("{} of {}", words, name));
-    std::map<SignalId, Guard> places;
-    for (const Port& port : ports) {
-      Guard& place = places.try_emplace(port.signal, Guard::never()).first->second;
-      place = place || ever(array_, port.guard);
-    }
-    int64_t peak = 0;
-    for (const auto& [signal, place] : places) peak += count_pes(array_, place);
-    return parts.empty()
-               ? ""
-               : fmt::format("{}, through {} of a word a cycle", fmt::join(parts, ", "), counted(peak, "port"));
+    const EdgeTraffic edge = traffic_of(array_, ports);
+    return fmt::format("{}, through {}; peak {}{} a cycle", fmt::join(parts, ", "), counted(edge.ports, "port"),
+                       edge.peak ? "" : "at most ", counted(edge.peak.value_or(edge.ports), "word"));
   }
 
   static bool fits(const std::string& table, int columns) {

@@ -11,6 +11,7 @@ systole_library(mapping
   graph.cpp
   graph_text.cpp
   inspect.cpp
+  interval.cpp
   json.cpp
   lattice.cpp
   legality.cpp
@@ -27,6 +28,7 @@ systole_library(mapping
   search.cpp
   sets.cpp
   stages.cpp
+  traffic.cpp
   validate.cpp
   USES systole_frontend
   LLVM support

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "mapping/inspect.h"
@@ -22,8 +23,8 @@ std::vector<int> dimensions_named(const Stage& stage, const std::vector<std::str
   for (const std::string& name : names) {
     const int at = std::ranges::find(stage.indices, name) - stage.indices.begin();
     if (std::cmp_greater_equal(at, stage.named_dimensions()))
-      throw Error(fmt::format("{} names `{}`, but the indices are {}", flag, name, indices_text(stage)));
-    if (std::ranges::count(names, name) > 1) throw Error(fmt::format("{} names `{}` twice", flag, name));
+      throw Error(fmt::format("{} names '{}', but the indices are {}", flag, name, indices_text(stage)));
+    if (std::ranges::count(names, name) > 1) throw Error(fmt::format("{} names '{}' twice", flag, name));
     dimensions.push_back(at);
   }
   return dimensions;
@@ -51,17 +52,42 @@ Wishes wishes_of(const Stage& stage, const MappingOptions& options) {
         .help("give entries that have no common factor, and aren't all 0");
   for (const int at : wishes.space)
     if (wishes.projection[at] != 0)
-      throw Error(fmt::format("--space makes `{}` an axis, but --project moves along it", stage.indices[at]));
+      throw Error(fmt::format("--space makes '{}' an axis, but --project moves along it", stage.indices[at]));
   wishes.projection = upward(wishes.projection);
   return wishes;
 }
-
-bool is_long(const Arc& arc) { return dot(arc.dependence, arc.dependence) > norm(arc.dependence); }
 
 bool leaves_inner(const Wishes& wishes, const std::vector<int>& outer) {
   return std::ranges::none_of(outer, [&](int at) {
     return std::ranges::count(wishes.space, at) > 0 || (!wishes.projection.empty() && wishes.projection[at] != 0);
   });
+}
+
+/// Each projection gets its arrays from the first of the graphs that has any.
+std::vector<Candidate> legal_among(const Graphs& graphs, const Wishes& wishes) {
+  std::vector<Candidate> found;
+  for (const auto& graph : graphs) {
+    std::set<Vector> served;
+    for (const Candidate& candidate : found) served.insert(candidate.allocation->projection);
+    for (Candidate& candidate : legal_candidates(graph, wishes))
+      if (!served.contains(candidate.allocation->projection)) found.push_back(std::move(candidate));
+  }
+  return found;
+}
+
+/// The fetches and stores that have a new element at every point of a pass. On two axes each needs a port in every PE.
+int inner_ports(const System& system, const Graph& graph) {
+  if (graph.axes() < 2 || graph.outer.empty()) return 0;
+  std::vector<Affine> pass;
+  pass.reserve(graph.outer.size());
+  for (const OuterIndex& index : graph.outer) pass.push_back(Affine::index(index.dimension));
+  const auto fills_pass = [&](const Guard& points) {
+    return free_directions(set_of(system, graph.dimensions(), points), pass).size() == graph.inner.size();
+  };
+  int ports = 0;
+  for (const Fetch& fetch : graph.fetches) ports += fetch.reuse.empty() && fills_pass(fetch.used);
+  for (const Store& store : graph.stores) ports += fills_pass(store.points);
+  return ports;
 }
 
 }  // namespace
@@ -95,23 +121,25 @@ std::optional<std::vector<OuterIndex>> CandidateSearch::order_outer(std::vector<
   return order;
 }
 
-std::shared_ptr<const Graph> CandidateSearch::graph_with(const std::vector<int>& outer) {
+const Graphs& CandidateSearch::graphs_with(const std::vector<int>& outer) {
   const auto [known, is_new] = graphs_.try_emplace(outer);
-  if (!is_new) return known->second;
+  Graphs& graphs = known->second;
+  if (!is_new) return graphs;
   try {
     const std::optional<std::vector<OuterIndex>> order = order_outer(outer);
-    if (!order) return nullptr;
-    const auto graph = [&](Strides strides) {
-      return std::make_shared<const Graph>(localize(program_, stage_, *order, demands_, strides));
+    if (!order) return graphs;
+    const auto add = [&](Strides strides) {
+      graphs.push_back(std::make_shared<const Graph>(localize(program_, stage_, *order, demands_, strides)));
     };
-    const auto is_legal = [](const auto& it) { return !legal_candidates(it, {.refeeds = true}).empty(); };
-    known->second = graph(Strides::Whole);
-    if (std::ranges::any_of(known->second->arcs, is_long) && !is_legal(known->second))
-      if (const auto chained = graph(Strides::Short); is_legal(chained)) known->second = chained;
+    const auto lacks_array = [&] { return legal_among(graphs, {.refeeds = true}).empty(); };
+    add(Strides::Whole);
+    if (std::ranges::any_of(graphs[0]->arcs, is_long, &Arc::dependence) && (outer.empty() || lacks_array()))
+      add(Strides::Short);
+    if (graphs[0]->axes() == 2 && stage_->is_uniform && lacks_array()) add(Strides::FromCorner);
   } catch (const Error& error) {
     if (!obstacle_) obstacle_ = error;
   }
-  return known->second;
+  return graphs;
 }
 
 std::vector<std::vector<int>> CandidateSearch::outer_choices(size_t axes) const {
@@ -127,12 +155,10 @@ std::vector<std::vector<int>> CandidateSearch::outer_choices(size_t axes) const 
 }
 
 bool CandidateSearch::has_array(size_t axes, bool refeeds) {
-  return axes < stage_->dimensions() && std::ranges::any_of(
-                                            outer_choices(axes),
-                                            [&](const std::vector<int>& outer) {
-                                              const std::shared_ptr<const Graph> graph = graph_with(outer);
-                                              return graph && !legal_candidates(graph, {.refeeds = refeeds}).empty();
-                                            });
+  const auto [known, is_new] = has_array_.try_emplace({axes, refeeds});
+  const auto serves = [&](const auto& outer) { return !legal_among(graphs_with(outer), {.refeeds = refeeds}).empty(); };
+  if (is_new) known->second = axes < stage_->dimensions() && std::ranges::any_of(outer_choices(axes), serves);
+  return known->second;
 }
 
 size_t CandidateSearch::most_axes() {
@@ -158,7 +184,7 @@ size_t CandidateSearch::axes_for(const MappingOptions& options) {
       throw Error(fmt::format("{} leaves {} axes, but an array has one or two", flag, std::max<int64_t>(axes, 0)));
     if (axes >= dimensions)
       throw Error(fmt::format("{} needs three indices, two for the axes and one for time", flag))
-          .note(fmt::format("`{}` has {}", program_.system.variables[stage_->variables[0]].name,
+          .note(fmt::format("'{}' has {}", program_.owner_of(stage_->variables[0]),
                             stage_->named_dimensions() == 0 ? "none" : "only " + indices_text(*stage_)));
     if (axes != asked[0].second)
       throw Error(fmt::format("{} and {} disagree on whether the array has one axis or two", asked[0].first, flag));
@@ -170,20 +196,25 @@ std::vector<Candidate> CandidateSearch::candidates(const MappingOptions& options
   Wishes wishes = wishes_of(*stage_, options);
   const size_t axes = axes_for(options);
   wishes.refeeds = !has_array(axes, false);
+  wishes.refeeds_strides =
+      axes == 1 && (options.goal == MappingOptions::Goal::Pes || !options.space.empty() || !options.projection.empty());
   const std::vector<int> fixed = dimensions_named(*stage_, options.outer, "--outer");
-  std::vector<std::shared_ptr<const Graph>> graphs;
+  std::vector<Graphs> choices;
   for (const std::vector<int>& outer : fixed.empty() ? outer_choices(axes) : std::vector<std::vector<int>>{fixed})
-    if (graphs.size() < limits::outer_choices && leaves_inner(wishes, outer))
-      if (auto graph = graph_with(outer)) graphs.push_back(std::move(graph));
+    if (choices.size() < limits::outer_choices && leaves_inner(wishes, outer) && !graphs_with(outer).empty())
+      choices.push_back(graphs_with(outer));
 
-  std::vector<Candidate> found;
-  for (const auto& graph : graphs) std::ranges::move(legal_candidates(graph, wishes), std::back_inserter(found));
-  if (!found.empty()) return found;
-  if (!graphs.empty()) throw why_illegal(program_, *graphs[0], wishes);
+  std::map<int, std::vector<Graphs>> by_inner_ports;
+  for (const Graphs& graphs : choices) by_inner_ports[inner_ports(program_.system, *graphs[0])].push_back(graphs);
+  for (const auto& [ports, alike] : by_inner_ports) {
+    std::vector<Candidate> found;
+    for (const Graphs& graphs : alike) std::ranges::move(legal_among(graphs, wishes), std::back_inserter(found));
+    if (!found.empty()) return found;
+  }
+  if (!choices.empty()) throw why_illegal(program_, *choices[0][0], wishes);
   if (obstacle_ && !has_array(axes, true)) throw Error(*obstacle_);
-  throw Error(fmt::format("no array with {} computes `{}`{}", axes == 1 ? "one axis" : "two axes",
-                          program_.system.variables[stage_->variables[0]].name,
-                          has_array(axes, true) ? " with these flags" : ""))
+  throw Error(fmt::format("no array with {} computes '{}'{}", axes == 1 ? "one axis" : "two axes",
+                          program_.owner_of(stage_->variables[0]), has_array(axes, true) ? " with these flags" : ""))
       .note(fmt::format("{} of its indices {} must run as outer time, which no dependence may go back in",
                         stage_->dimensions() - axes - 1, indices_text(*stage_)));
 }

@@ -23,6 +23,8 @@ struct Candidate {
   Vector reuse(size_t fetch) const;
 };
 
+using Graphs = std::vector<std::shared_ptr<const Graph>>;
+
 class CandidateSearch {
  public:
   CandidateSearch(const Program& program, std::shared_ptr<const Stage> stage, Demands demands);
@@ -30,12 +32,14 @@ class CandidateSearch {
   const Stage& stage() const { return *stage_; }
   /// The most axes that an array for the stage can have; 0 if there is no array.
   size_t most_axes();
-  /// Every candidate that the options allow, the simplest first. Throws an Error that says why if there is none.
+  /// Every candidate that the options allow, the simplest first. Of the choices of outer time, only those that
+  /// need the fewest ports inside the array count. Throws an Error that says why if there is none.
   std::vector<Candidate> candidates(const MappingOptions& options);
 
  private:
-  /// The stage with those indices as outer time; null if that breaks a dependence.
-  std::shared_ptr<const Graph> graph_with(const std::vector<int>& outer);
+  /// The stage with those indices as outer time: first with whole dependences, then with chains if that may give other
+  /// arrays. Empty if the outer time breaks a dependence.
+  const Graphs& graphs_with(const std::vector<int>& outer);
   std::optional<std::vector<OuterIndex>> order_outer(std::vector<int> outer) const;
   std::vector<std::vector<int>> outer_choices(size_t axes) const;
   bool has_array(size_t axes, bool refeeds);
@@ -45,7 +49,8 @@ class CandidateSearch {
   std::shared_ptr<const Stage> stage_;
   Demands demands_;
   isl::set distances_;  ///< { [reader - source] }, of every read within the stage.
-  std::map<std::vector<int>, std::shared_ptr<const Graph>> graphs_;
+  std::map<std::vector<int>, Graphs> graphs_;
+  std::map<std::pair<size_t, bool>, bool> has_array_;
   std::optional<Error> obstacle_;  ///< Why the first graph that was tried doesn't exist.
 };
 

@@ -3,21 +3,11 @@
 #include "mapping/inspect.h"
 
 namespace systole::mapping {
-namespace {
 
-Guard at_pe(const Array& array) {
-  Guard inside = array.shape;
-  for (size_t at = 0; at < array.axes.size(); ++at)
-    inside = inside && Interval::of(array.axes[at].first, array.axes[at].extent).contains(Affine::index(at));
-  return inside;
-}
-
-}  // namespace
-
-isl::set positions(const Array& array) { return set_of(array.axes.size(), at_pe(array)); }
+isl::set positions(const Array& array) { return set_of(array.axes.size(), array.shape && inside(box_of(array))); }
 
 isl::set coordinate_space(const Array& array) {
-  Guard shown = at_pe(array);
+  Guard shown = array.shape && inside(box_of(array));
   for (size_t at = 1; at < array.counters.size(); ++at)
     shown = shown && Interval::of(array.counters[at].first, array.counters[at].extent)
                          .contains(Affine::index(array.axes.size() + at));

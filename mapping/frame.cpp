@@ -46,12 +46,14 @@ Frame::Frame(const Allocation& allocation, const Vector& forward, Sizes sizes, c
   cut_axes(points, fold);
   choose_coordinates(points, forward);
 
-  if (!is_folded()) shape_ = guard_of(hull_of(map_of(points, forms_of(rows_)).range().coalesce()));
-  for (size_t axis = 0; axis < axes() && is_folded(); ++axis)
-    shape_ = shape_ && Interval::of(cuts_[axis].first, cuts_[axis].width()).contains(Affine::index(axis));
-  Guard inside = shape_;
-  for (size_t at = 0; at < passes_.size(); ++at) inside = inside && passes_[at].contains(Affine::index(axes() + at));
-  all_ = set_of(step_dimension() + 1, inside);
+  Bounds box;
+  for (const Cut& cut : cuts_) box.push_back(Interval::of(cut.first, cut.width()));
+  shape_ = inside(box);
+  // The hull may reach beyond the box, where there are no PEs.
+  if (!is_folded()) shape_ = guard_of(within(hull_of(map_of(points, forms_of(rows_)).range().coalesce()), shape_));
+  Guard in_pass = shape_;
+  for (size_t at = 0; at < passes_.size(); ++at) in_pass = in_pass && passes_[at].contains(Affine::index(axes() + at));
+  all_ = set_of(step_dimension() + 1, in_pass);
   occupied_ = slots(graph_->points);
   busy_ = slots(graph_->busy);
   if (busy_.is_empty()) busy_ = occupied_;

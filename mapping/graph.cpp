@@ -171,11 +171,11 @@ class Localizer {
   }
 
   Error too_distant(const Expr& read) const {
-    return Error(fmt::format("no systolic array computes `{}`: this value of `{}` can't get here by constant steps",
-                             declared(stage_.variables[0]).name, declared(read.variable).name))
+    return Error(fmt::format("no systolic array computes '{}': this value of '{}' can't get here by constant steps",
+                             program_.owner_of(stage_.variables[0]), program_.owner_of(read.variable)))
         .at(program_.system.source->place_of(read.span))
         .note("its distance from the point that computes it varies, and not along one line")
-        .help("pass it from point to point in a variable of its own, or use `systole run`, which needs no array");
+        .help("pass it from point to point in a variable of its own, or use 'systole run', which needs no array");
   }
 
   ExprPtr follow(const Expr& read, const isl::set& points, const Reach& reach) {
@@ -188,23 +188,42 @@ class Localizer {
     const NodeId node = own_nodes_.at(read.variable);
     const isl::set placed = reading_placed(read, points);
     if (placed.is_empty()) return or_start(read, points, std::nullopt, nullptr);
-    Vector last = dependence;
-    for (int64_t& entry : last) entry = std::clamp<int64_t>(entry, -1, 1);
-    if (strides_ == Strides::Short && last != dependence && norm(dependence) <= limits::chained_links &&
-        !graph_.crosses_passes(dependence))
+    if (const Vector last = last_arc_of(dependence); last != dependence)
       return or_start(read, points, std::nullopt,
                       [&](const isl::set&) { return chain(read, placed, dependence, last); });
     const ArcId arc = use_arc(node, dependence, placed, read.span);
     return or_start(read, points, arc, [&](const isl::set&) { return Operand{false, arc}.read(read.type, read.span); });
   }
 
-  /// The element waits in the point one short step back.
+  /// The whole dependence, unless it is to be a chain.
+  Vector last_arc_of(Vector dependence) const {
+    if (strides_ == Strides::Whole || norm(dependence) > limits::chained_links || graph_.crosses_passes(dependence))
+      return dependence;
+    if (strides_ == Strides::Short) {
+      for (int64_t& entry : dependence) entry = std::clamp<int64_t>(entry, -1, 1);
+      return dependence;
+    }
+    // A stencil is the dependences that agree up to and with their first entry that isn't 0.
+    const auto leading = std::ranges::find_if(dependence, [](int64_t entry) { return entry != 0; });
+    for (int at = dependence.size() - 1; at > leading - dependence.begin(); --at)
+      for (const Vector& other : stage_.dependences)
+        if (std::equal(dependence.begin(), leading + 1, other.begin()) && other[at] < dependence[at])
+          return unit(dependence.size(), at);
+    return dependence;
+  }
+
+  /// The element waits in the point one arc back. All chains that have come equally far share a node there.
   ExprPtr chain(const Expr& read, const isl::set& points, const Vector& dependence, const Vector& last) {
     Expr earlier = read;
     earlier.affine = compose(read.affine, translation(last));
     const isl::set stops = shifted(points, scaled(-1, last));
-    const NodeId node = add_carrier(read.variable, stops, step(earlier, stops, sum(dependence, last, -1)));
-    return read_node(node, last, points, read);
+    const Vector so_far = sum(dependence, last, -1);
+    const ExprPtr value = step(earlier, stops, so_far);
+    const auto [stop, is_new] = stops_.try_emplace({read.variable, so_far});
+    if (is_new) stop->second = add_carrier(read.variable, stops, value);
+    Guard& carrying = graph_.nodes[stop->second].rules.front().points;
+    carrying = guard_of(points_where(carrying).unite(stops));
+    return read_node(stop->second, last, points, read);
   }
 
   /// A node that only carries a value of the variable.
@@ -294,11 +313,11 @@ class Localizer {
 
   void put_in_order(NodeId id, size_t depth) {
     if (std::ranges::find(graph_.order, id) != graph_.order.end()) return;
-    const Variable& variable = declared(graph_.nodes[id].variable);
+    const VariableId variable = graph_.nodes[id].variable;
     if (depth > graph_.nodes.size())
-      throw Error(
-          fmt::format("no systolic array computes `{}`: the wires inside a PE would form a loop", variable.name))
-          .at(program_.system.source->place_of(variable.span))
+      throw Error(fmt::format("no systolic array computes '{}': the wires inside a PE would form a loop",
+                              program_.owner_of(variable)))
+          .at(program_.system.source->place_of(declared(variable).span))
           .help("where variables read each other at the same point, give each direction variables of its own");
     for (const Rule& rule : graph_.nodes[id].rules) {
       any_node(*rule.value, [&](const Expr& read) {
@@ -317,6 +336,7 @@ class Localizer {
   Strides strides_;
   std::vector<isl::set> placed_;  ///< Program::placed_elements, by VariableId.
   std::map<VariableId, NodeId> own_nodes_;
+  std::map<std::pair<VariableId, Vector>, NodeId> stops_;  ///< Of chains, by the way from the source.
   std::vector<Pipeline> pipelines_;
 };
 

@@ -94,8 +94,13 @@ struct Operand {
 using Demands = std::map<VariableId, isl::set>;
 void add_demand(Demands& demands, VariableId variable, const isl::set& elements);
 
-/// Whether a dependence such as (2,1) is one arc, or a chain of short ones, here (1,0) and (1,1).
-enum class Strides { Whole, Short };
+/// Whether a dependence is one arc, or a chain of arcs.
+enum class Strides {
+  Whole,
+  Short,  ///< No entry is beyond ±1: (2,1) is (1,0) and then (1,1).
+  /// Those of a stencil share one arc to its corner, and go on along the indices: (1,-1,0) is (1,-1,-1), then (0,0,1).
+  FromCorner,
+};
 
 /// A value that many points read is passed from one to the next. One that is read in a later pass of outer time stays
 /// in its PE if it can, and else goes through its variable's buffer. Throws an Error if a read allows neither.

@@ -82,8 +82,13 @@ Vector coordinates_at(const Array& array, const Vector& position, int64_t cycle)
   return coordinates;
 }
 
-Guard ever(const Array& array, const Guard& guard) {
-  return guard_of(map_of(events(array, guard), translation(Vector(array.axes.size()))).range(), positions(array));
+Guard ever(const Array& array, const Guard& guard) { return ever_but(array, guard, {}); }
+
+Guard ever_but(const Array& array, const Guard& guard, const std::vector<Guard>& exceptions) {
+  isl::set times = events(array, guard);
+  // Subtracting gives far fewer parts than the negated guards would.
+  for (const Guard& exception : exceptions) times = times.subtract(events(array, exception)).coalesce();
+  return guard_of(map_of(times, translation(Vector(array.axes.size()))).range(), positions(array));
 }
 
 int64_t count_pes(const Array& array, const Guard& where) { return count_points(within(positions(array), where)); }
@@ -104,7 +109,7 @@ Port until(const Array& array, Port port, int64_t cycle) {
 std::vector<Transfer> list_transfers(const Array& array, const Port& port) {
   const isl::set all = events(array, port.guard);
   if (const int64_t count = count_points(all); count > limits::listed_transfers)
-    throw Error(fmt::format("{} elements of `{}` cross the array's edge, and at most {} can be listed", count,
+    throw Error(fmt::format("{} elements of '{}' cross the array's edge, and at most {} can be listed", count,
                             array.signals[port.signal].variable, limits::listed_transfers))
         .help("give smaller sizes");
   const Affine cycle = cycle_of(array) - port.lead;

@@ -23,6 +23,8 @@ Vector coordinates_at(const Array& array, const Vector& position, int64_t cycle)
 /// A condition on the position alone: the PEs in which the guard holds at some time. It tells which PEs have a port,
 /// and which cases a PE needs.
 Guard ever(const Array& array, const Guard& guard);
+/// The same for times at which none of the exceptions holds.
+Guard ever_but(const Array& array, const Guard& guard, const std::vector<Guard>& exceptions);
 /// The PEs whose position passes a condition.
 int64_t count_pes(const Array& array, const Guard& where);
 /// The pairs of a PE and a cycle at which the guard holds, such as the words that a port moves.

@@ -89,7 +89,7 @@ Vector reuse_under(const Fetch& fetch, const Matrix& rows, Topology topology) {
 }
 
 /// The fetches' lines, if all links fit the topology and a hexagonal array uses all its axes.
-std::optional<Matrix> fit(const Graph& graph, const Matrix& rows, Topology topology, bool refeeds) {
+std::optional<Matrix> fit(const Graph& graph, const Matrix& rows, Topology topology, const Wishes& wishes) {
   std::set<Vector> axes;
   for (const Arc& arc : graph.arcs) {
     const Vector direction = times(rows, arc.dependence);
@@ -99,7 +99,8 @@ std::optional<Matrix> fit(const Graph& graph, const Matrix& rows, Topology topol
   Matrix reuse;
   for (const Fetch& fetch : graph.fetches) {
     reuse.push_back(reuse_under(fetch, rows, topology));
-    if (reuse.back().empty() && !fetch.reuse.empty() && !refeeds) return std::nullopt;
+    const bool may_refeed = wishes.refeeds || (wishes.refeeds_strides && std::ranges::all_of(fetch.reuse, is_long));
+    if (reuse.back().empty() && !fetch.reuse.empty() && !may_refeed) return std::nullopt;
     if (!reuse.back().empty()) axes.insert(upward(times(rows, reuse.back())));
   }
   std::erase_if(axes, is_zero);
@@ -113,7 +114,7 @@ std::shared_ptr<const Allocation> allocate(const std::shared_ptr<const Graph>& g
     if ((topology == Topology::Linear) != (graph->axes() == 1) || wishes.topology.value_or(topology) != topology)
       continue;
     for (const Matrix& rows : choices)
-      if (const std::optional<Matrix> reuse = fit(*graph, rows, topology, wishes.refeeds))
+      if (const std::optional<Matrix> reuse = fit(*graph, rows, topology, wishes))
         return std::make_shared<Allocation>(Allocation{graph, projection, rows, topology, *reuse});
   }
   return nullptr;
@@ -164,14 +165,17 @@ std::vector<Candidate> candidates_within(const std::shared_ptr<const Graph>& gra
 class Complaints {
  public:
   Complaints(const Program& program, const Graph& graph, const Wishes& wishes)
-      : system_(program.system), graph_(graph), wishes_(wishes) {}
+      : system_(program.system),
+        stage_name_(program.owner_of(graph.stage->variables[0])),
+        graph_(graph),
+        wishes_(wishes) {}
 
   std::optional<Error> against_schedule() const {
     if (wishes_.schedule.empty()) return std::nullopt;
     for (const Arc* arc : inner_arcs(graph_)) {
       const int64_t delay = dot(wishes_.schedule, arc->dependence);
       if (delay >= 1) continue;
-      return Error(fmt::format("schedule {} breaks the dependence {} of `{}`", text(wishes_.schedule),
+      return Error(fmt::format("schedule {} breaks the dependence {} of '{}'", text(wishes_.schedule),
                                text(arc->dependence), name_of(*arc)))
           .at(place(arc->span))
           .note(delay == 0 ? "this value would be read in the very cycle in which another point computes it"
@@ -197,7 +201,7 @@ class Complaints {
     if (wishes_.schedule.empty() || wishes_.refeeds) return std::nullopt;
     for (const Fetch& fetch : graph_.fetches) {
       if (fetch.reuse.empty() || dot(wishes_.schedule, fetch.reuse[0]) != 0) continue;
-      return Error(fmt::format("schedule {} would broadcast `{}`: the points along {} read one element in one cycle",
+      return Error(fmt::format("schedule {} would broadcast '{}': the points along {} read one element in one cycle",
                                text(wishes_.schedule), system_.variables[fetch.variable].name, text(fetch.reuse[0])))
           .at(place(fetch.span))
           .note("a systolic array passes a value from PE to PE, which takes at least a cycle");
@@ -215,14 +219,14 @@ class Complaints {
       if (!are_served(fewer)) arcs = fewer;
     }
     Error error =
-        Error(fmt::format("no systolic array{} computes `{}`: no linear schedule gives time to all its dependences",
-                          graph_.axes() == 2 ? " with two axes" : "", stage_name()))
+        Error(fmt::format("no systolic array{} computes '{}': no linear schedule gives time to all its dependences",
+                          graph_.axes() == 2 ? " with two axes" : "", stage_name_))
             .at(place(arcs[0]->span));
     for (const Arc* arc : arcs)
-      error = std::move(error).note(fmt::format("`{}` travels along {}", name_of(*arc), text(arc->dependence)),
+      error = std::move(error).note(fmt::format("'{}' travels along {}", name_of(*arc), text(arc->dependence)),
                                     place(arc->span));
     return std::move(error).help(
-        "let these values flow one way, by turning an index or a sum around, or use `systole run`, "
+        "let these values flow one way, by turning an index or a sum around, or use 'systole run', "
         "which needs no array");
   }
 
@@ -230,14 +234,14 @@ class Complaints {
     const Matrix lines = projections(graph_, wishes_, false);
     const Topology widest = graph_.axes() == 1 ? Topology::Linear : wishes_.topology.value_or(Topology::Hex);
     const std::string kind = wishes_.topology ? std::string(systole::name_of(*wishes_.topology)) : "systolic";
-    Error error(fmt::format("no {} array computes `{}`{}", kind, stage_name(),
+    Error error(fmt::format("no {} array computes '{}'{}", kind, stage_name_,
                             lines.size() == 1 ? " with the projection " + text(lines[0]) : ""));
     const Matrix rows = numberings(graph_, wishes_, lines.at(0)).at(0);
     const auto complain = [&](const std::string& name, const Vector& dependence, Span span) {
       return std::move(error)
           .at(place(span))
           .note(fmt::format(
-              "links must join neighbours, but projected along {}, `{}` with its dependence {} would move by {}",
+              "links must join neighbours, but projected along {}, '{}' with its dependence {} would move by {}",
               text(lines[0]), name, text(dependence), tuple_text(times(rows, dependence))));
     };
     for (const Arc& arc : graph_.arcs)
@@ -257,9 +261,9 @@ class Complaints {
   }
   Place place(Span span) const { return system_.source->place_of(span); }
   const std::string& name_of(const Arc& arc) const { return system_.variables[graph_.nodes[arc.node].variable].name; }
-  const std::string& stage_name() const { return system_.variables[graph_.stage->variables[0]].name; }
 
   const System& system_;
+  std::string stage_name_;
   const Graph& graph_;
   const Wishes& wishes_;
 };

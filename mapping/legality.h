@@ -13,7 +13,11 @@ struct Wishes {
   std::vector<int> space;
   /// An input that no link can pass from reader to reader may be fed to each of them.
   bool refeeds = false;
+  bool refeeds_strides = false;  ///< Or only one whose readers are not next to each other, as those of x[2*i+k].
 };
+
+/// Whether an entry is beyond ±1.
+inline bool is_long(const Vector& dependence) { return dot(dependence, dependence) > norm(dependence); }
 
 /// The legal candidates with small entries, the simplest first. It tries larger entries only if there are none.
 std::vector<Candidate> legal_candidates(const std::shared_ptr<const Graph>& graph, const Wishes& wishes);

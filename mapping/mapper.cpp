@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <bit>
 #include <limits>
 
 #include "frontend/print.h"
@@ -29,6 +30,14 @@ class Derivation {
 
   const Program& program() const { return program_; }
   bool has_arrays() { return std::ranges::all_of(searches_, &StageSearch::has_array); }
+
+  /// A float sum or product in a stage that has no array.
+  std::optional<VariableId> stuck_sum() {
+    for (StageSearch& search : searches_)
+      for (const VariableId variable : search.stage().variables)
+        if (program_.recurrences[variable].keeps_order && !search.has_array()) return variable;
+    return std::nullopt;
+  }
 
   /// For each stage, its best plans. The options apply to the stage that they name, or to all that they fit.
   std::vector<std::vector<Plan>> plans(const MappingOptions& options, size_t wanted) {
@@ -70,7 +79,7 @@ class Derivation {
       stages.push_back(fmt::format("{}", fmt::join(names_computed(program_, search.stage()), ", ")));
     }
     if (!name.empty())
-      throw Error(fmt::format("no stage computes `{}`", name))
+      throw Error(fmt::format("no stage computes '{}'", name))
           .note(fmt::format("the stages compute: {}", fmt::join(stages, "; ")));
   }
 
@@ -85,6 +94,16 @@ class Derivation {
   std::vector<StageSearch> searches_;
 };
 
+Error against_order(const Program& program, VariableId sum) {
+  return Error(fmt::format("no systolic array computes '{}': this reduction would have to run downward",
+                           program.owner_of(sum)))
+      .at(program.system.source->place_of(program.system.variables[sum].span))
+      .note("its first term needs the value that is computed last, and floats must be combined in the order written")
+      .help(
+          "write it as a recurrence that runs downward, such as 's[i,j] = s[i,j+1] + …', or use 'systole run', "
+          "which needs no array");
+}
+
 /// Runs the job on the system's derivation. Reductions run upward, unless only the other way gives arrays.
 auto with_derivation(const System& system, const Sizes& sizes, const auto& job) {
   const IslBudget budget(limits::mapping_operations);
@@ -92,12 +111,17 @@ auto with_derivation(const System& system, const Sizes& sizes, const auto& job) 
     Derivation upward(system, sizes, Sweep::Upward);
     if (upward.has_arrays()) return job(upward);
     Derivation downward(system, sizes, Sweep::Downward);
-    return job(downward.has_arrays() ? downward : upward);
+    if (downward.has_arrays()) return job(downward);
+    if (const auto sum = upward.stuck_sum(); sum && Derivation(system, sizes, Sweep::AllDownward).has_arrays())
+      throw against_order(upward.program(), *sum);
+    return job(upward);
   } catch (const isl::exception_quota&) {
     throw Error("the search for an array passed its limit of work")
         .help("simplify the guards and subscripts, or fix the mapping with --schedule and --project");
   } catch (const std::overflow_error&) {
     throw Error(fmt::format("the array is too large to count at {}", describe_sizes(system, sizes)))
+        .note(fmt::format("an array may take up to 2^{} cycles, and its counts must fit in 64 bits",
+                          std::countr_zero<uint64_t>(limits::array_cycles)))
         .help("give smaller sizes");
   }
 }

@@ -51,16 +51,6 @@ struct Route {
   std::optional<Reach> reach;
 };
 
-/// What the routes need: the fewer the better, in this order.
-struct Cost {
-  int distant = 0;
-  size_t directions = 0;
-  size_t links = 0;
-  int64_t length = 0;
-
-  auto operator<=>(const Cost&) const = default;
-};
-
 Matrix constant_dependences(const std::vector<Route>& routes) {
   std::set<Vector> found;
   for (const Route& route : routes)
@@ -69,9 +59,9 @@ Matrix constant_dependences(const std::vector<Route>& routes) {
 }
 
 /// The cost of the routes, and the dependences of all their links.
-std::pair<Cost, Matrix> assess(const std::vector<Route>& routes) {
+std::pair<Wiring, Matrix> assess(const std::vector<Route>& routes) {
   const Matrix known = constant_dependences(routes);
-  Cost cost;
+  Wiring cost;
   std::set<std::pair<VariableId, Vector>> links;
   std::set<Vector> directions;
   for (const Route& route : routes) {
@@ -104,8 +94,8 @@ bool has_wire_cycle(const std::vector<Route>& routes) {
 
 class Placer {
  public:
-  Placer(const Program& program, std::vector<VariableId> variables)
-      : program_(program), uses_(uses_among(program, variables)) {
+  Placer(const Program& program, std::vector<VariableId> variables, Siting siting)
+      : program_(program), siting_(siting), uses_(uses_among(program, variables)) {
     while (!variables.empty()) {
       const auto next = std::ranges::max_element(variables, {}, [&](VariableId id) { return urgency(id); });
       const VariableId variable = *next;
@@ -114,7 +104,6 @@ class Placer {
       settle(variable);
     }
     stage_.dependences = constant_dependences(routes_);
-    stage_.distant_reads = assess(routes_).first.distant;
   }
 
   const Stage& stage() const { return stage_; }
@@ -123,21 +112,59 @@ class Placer {
   struct Option {
     Points point;
     std::vector<Route> routes;
-    Cost cost;
+    Wiring cost;
     Matrix dependences;
   };
 
   int rank_of(VariableId variable) const { return program_.system.variables[variable].rank; }
 
   /// The variable that goes next has the greatest.
-  std::tuple<bool, int, bool, bool> urgency(VariableId variable) const {
-    const auto links = [&](const Use& use) {
-      return (use.reader == variable && stage_.computes(use.variable)) ||
-             (use.variable == variable && stage_.computes(use.reader));
-    };
+  std::tuple<bool, bool, int, bool, bool> urgency(VariableId variable) const {
+    const auto is_read = [&](const Use& use) { return use.variable == variable && stage_.computes(use.reader); };
     const auto recurs = [&](const Use& use) { return use.reader == variable && use.variable == variable; };
-    return {std::ranges::any_of(uses_, links) || has_the_indices(variable), rank_of(variable),
+    const bool has_operand = !operand_points(variable).empty();
+    return {has_operand || std::ranges::any_of(uses_, is_read) || has_the_indices(variable),
+            has_operand && siting_ == Siting::AtOperands, rank_of(variable),
             !program_.recurrences[variable].indices.empty(), std::ranges::any_of(uses_, recurs)};
+  }
+
+  /// Where the elements are that it reads, of the variables placed so far.
+  std::vector<Points> operand_points(VariableId variable) const {
+    std::vector<Points> found;
+    for (const Use& use : uses_)
+      if (use.reader == variable && stage_.computes(use.variable))
+        found.push_back(compose(stage_.homes.at(use.variable).point, use.subscripts));
+    return found;
+  }
+
+  /// Where its elements' first and last readers are, of the variables placed so far.
+  std::vector<Points> reader_points(VariableId variable) const {
+    std::vector<Points> found;
+    for (const Use& use : uses_) {
+      if (use.variable != variable || !stage_.computes(use.reader)) continue;
+      const isl::map readers = map_of(use.elements, use.subscripts)
+                                   .reverse()
+                                   .apply_range(map_of(use.elements, stage_.homes.at(use.reader).point));
+      for (const isl::map& end : {readers.lexmin(), readers.lexmax()})
+        for (const Piece& piece : pieces_of(end)) found.push_back(piece.values);
+    }
+    return found;
+  }
+
+  /// For an accumulator whose reader is placed: the home at which its last term is at that reader.
+  std::optional<Points> ending_at_reader(VariableId variable) const {
+    for (const Use& use : uses_) {
+      if (use.variable != variable || !stage_.computes(use.reader) || !program_.recurrences[variable].owner) continue;
+      Points element = translation(Vector(rank_of(use.reader)));
+      element.push_back(use.subscripts.back());
+      if (element != use.subscripts) continue;
+      for (size_t along = stage_.named_dimensions(); along-- > 0;) {
+        Points point = stage_.homes.at(use.reader).point;
+        point[along] = point[along] + Affine::index(element.size() - 1) - element.back();
+        if (home_at(variable, point)) return point;
+      }
+    }
+    return std::nullopt;
   }
 
   bool has_the_indices(VariableId variable) const {
@@ -167,19 +194,13 @@ class Placer {
   /// The homes to try, the most natural first.
   std::vector<Points> candidates(VariableId variable) const {
     if (has_the_indices(variable) && stage_.variables.empty()) return {by_name(variable, {})};
-    std::vector<Points> found;
-    if (has_the_indices(variable)) found.push_back(by_name(variable, {}));
-    for (const Use& use : uses_)
-      if (use.reader == variable && stage_.computes(use.variable))
-        found.push_back(compose(stage_.homes.at(use.variable).point, use.subscripts));
-    for (const Use& use : uses_) {
-      if (use.variable != variable || !stage_.computes(use.reader)) continue;
-      const isl::map readers = map_of(use.elements, use.subscripts)
-                                   .reverse()
-                                   .apply_range(map_of(use.elements, stage_.homes.at(use.reader).point));
-      for (const isl::map& end : {readers.lexmin(), readers.lexmax()})
-        for (const Piece& piece : pieces_of(end)) found.push_back(piece.values);
-    }
+    std::vector<Points> found = operand_points(variable);
+    const auto is_home = [&](const Points& point) { return home_at(variable, point).has_value(); };
+    const bool follows = siting_ == Siting::AtOperands && !found.empty();
+    const bool has_home = follows && std::ranges::any_of(found, is_home);
+    if (has_the_indices(variable)) found.insert(found.begin(), by_name(variable, {}));
+    if (has_home) return found;
+    if (!follows) std::ranges::move(reader_points(variable), std::back_inserter(found));
     const Points& own = program_.recurrences[variable].point;
     for (const Affine& index : own) found.push_back(by_name(variable, index));
     found.push_back(by_name(variable, {}));
@@ -242,11 +263,25 @@ class Placer {
       if (has_the_indices(variable) && tried.size() == 1 && unmoved.cost.distant == 0 && is_sound(unmoved))
         return choose(variable, unmoved);
     }
+    if (const auto point = siting_ == Siting::AtOperands ? ending_at_reader(variable) : std::nullopt)
+      return choose(variable, moved(variable, *point, routes_with(variable, *home_at(variable, *point)), shifts()[0]));
     std::ranges::stable_sort(options, {}, &Option::cost);
     auto best = std::ranges::find_if(options, is_sound);
+    if (siting_ == Siting::AtOperands && (best == options.end() || best->cost.distant > 0)) {
+      std::ranges::stable_sort(options, {}, [&](const Option& option) { return cost_to_operands(variable, option); });
+      best = options.end();
+    }
     if (best == options.end())
       best = std::ranges::find_if(options, [](const Option& option) { return !has_wire_cycle(option.routes); });
     choose(variable, best == options.end() ? options.front() : *best);
+  }
+
+  /// The cost if the variable's readers took it from memory; above all, whether no schedule would serve the rest.
+  static std::pair<bool, Wiring> cost_to_operands(VariableId variable, const Option& option) {
+    std::vector<Route> routes = option.routes;
+    std::erase_if(routes, [&](const Route& route) { return route.variable == variable && route.reader != variable; });
+    const auto [cost, dependences] = assess(routes);
+    return {!has_schedule(dependences), cost};
   }
 
   static bool is_sound(const Option& option) {
@@ -256,10 +291,13 @@ class Placer {
   void choose(VariableId variable, const Option& option) {
     stage_.homes[variable] = *home_at(variable, option.point);
     stage_.variables.push_back(variable);
+    stage_.wiring = option.cost;
+    stage_.is_uniform = option.cost.distant == 0 && is_sound(option);
     routes_ = option.routes;
   }
 
   const Program& program_;
+  Siting siting_;
   std::vector<Use> uses_;
   std::vector<IndexId> indices_;
   Stage stage_;
@@ -274,9 +312,9 @@ isl::set Stage::points_of(VariableId variable, const isl::set& elements) const {
   return map_of(elements, homes.at(variable).point).range().coalesce();
 }
 
-Stage place(const Program& program, std::vector<VariableId> variables) {
+Stage place(const Program& program, std::vector<VariableId> variables, Siting siting) {
   std::ranges::sort(variables);
-  return Placer(program, std::move(variables)).stage();
+  return Placer(program, std::move(variables), siting).stage();
 }
 
 std::vector<Flow> flows_of(const Program& program, const Stage& stage) {

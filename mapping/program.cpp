@@ -177,6 +177,11 @@ isl::set Program::placed_elements(VariableId variable) const {
   return placed.coalesce();
 }
 
+const std::string& Program::owner_of(VariableId variable) const {
+  const std::optional<VariableId> owner = recurrences[variable].owner;
+  return owner ? owner_of(*owner) : system.variables[variable].name;
+}
+
 Program prepare(const System& system, Sweep sweep) {
   Program program = lower_equations(system, sweep);
   mark_starts(program);

@@ -36,6 +36,8 @@ struct Recurrence {
   std::vector<IndexId> indices;
   std::vector<Affine> point;  ///< Their values at an element; without them, the subscripts themselves.
 
+  std::optional<VariableId> owner;  ///< Of an accumulator: the variable whose equation holds its reduction.
+  bool keeps_order = false;         ///< It is the accumulator of a float sum or product.
   /// It is one chain of terms over several indices, in which no two points can run at once.
   bool is_sequential = false;
 
@@ -51,8 +53,12 @@ struct Copy {
   std::vector<Affine> subscripts;
 };
 
-/// Which way the reductions run whose order is free.
-enum class Sweep { Upward, Downward };
+/// Which way the reductions run.
+enum class Sweep {
+  Upward,
+  Downward,     ///< Those whose order is free.
+  AllDownward,  ///< Float sums too, which changes their values. It serves only to explain a refusal.
+};
 
 struct Program {
   System system;                        ///< With a variable for each accumulator; its equations are no longer used.
@@ -62,6 +68,8 @@ struct Program {
 
   /// The elements of a variable that take a point.
   isl::set placed_elements(VariableId variable) const;
+  /// The name of the user's variable that this one is, or is an accumulator for.
+  const std::string& owner_of(VariableId variable) const;
 };
 
 Program prepare(const System& system, Sweep sweep);

@@ -107,7 +107,7 @@ class Lowering {
     }
     const isl::set terms =
         set_of(program_.system, step.indices.size(), guard_of(domain) && reduction.guard.substitute(renamed));
-    const bool keeps_order = !is_exact(reduction.type) && (reduction.op == Op::Add || reduction.op == Op::Mul);
+    const bool keeps_order = program_.recurrences[step.variable].keeps_order;
     step.definition.kind = Definition::Kind::Computes;
     step.definition.elements = terms;
     step.definition.value = substitute(reduction.operands[0], renamed);
@@ -129,7 +129,8 @@ class Lowering {
     system.variables.push_back({.name = accumulator_name(system, system.variables[owner.variable].name, reduction.op),
                                 .type = reduction.type,
                                 .span = reduction.span});
-    program_.recurrences.emplace_back();
+    const bool rounds = !is_exact(reduction.type) && (reduction.op == Op::Add || reduction.op == Op::Mul);
+    program_.recurrences.push_back({.owner = owner.variable, .keeps_order = rounds && sweep_ != Sweep::AllDownward});
     return system.variables.size() - 1;
   }
 

@@ -199,11 +199,11 @@ Design read_design(const Value& value, const std::string& file) {
   if (format > schedule_format)
     throw Error(
         fmt::format("{} is a schedule of format {}, and this systole reads format {}", file, format, schedule_format))
-        .help("use a newer systole, or write the schedule again with `systole compile --emit schedule`");
+        .help("use a newer systole, or write the schedule again with 'systole compile --emit schedule'");
   if (format < 1) throw Damage("format", "should be at least 1");
   if (value.getAsObject()->get("source") == nullptr && value.getAsObject()->get("memory") == nullptr)
     throw Error(fmt::format("{} describes an array but has no PE programs, so it can't be run", file))
-        .help("write a schedule file with `systole compile FILE --emit schedule -o PATH`");
+        .help("write a schedule file with 'systole compile FILE --emit schedule -o PATH'");
 
   Design design;
   Source source;
@@ -223,7 +223,7 @@ Design read_design(const Value& value, const std::string& file) {
 Design read_schedule(const Source& file) {
   const auto damaged = [&](const std::string& what) {
     return Error(fmt::format("the schedule {} is damaged: {}", file.name, what))
-        .help("write it again with `systole compile FILE --emit schedule -o PATH`");
+        .help("write it again with 'systole compile FILE --emit schedule -o PATH'");
   };
   if (file.text.size() > limits::schedule_bytes)
     throw Error(

@@ -128,8 +128,8 @@ Interval interval_of(const isl::set& set, const Affine& value) {
 
 Vector coordinates_of(const isl::point& point) {
   const isl::multi_val values = point.multi_val();
-  Vector coordinates;
-  for (unsigned at = 0; at < values.size(); ++at) coordinates.push_back(*integer_of(values.at(at)));
+  Vector coordinates(values.size());
+  for (size_t at = 0; at < coordinates.size(); ++at) coordinates[at] = to_integer(values.at(at));
   return coordinates;
 }
 

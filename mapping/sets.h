@@ -2,6 +2,7 @@
 #pragma once
 
 #include "frontend/polyhedra.h"
+#include "mapping/interval.h"
 #include "mapping/lattice.h"
 
 namespace systole::mapping {
@@ -41,16 +42,6 @@ isl::set hull_of(const isl::set& set);
 std::optional<int64_t> least(const isl::set& set, const Affine& value);
 std::optional<int64_t> greatest(const isl::set& set, const Affine& value);
 
-struct Interval {
-  int64_t first = 0;
-  int64_t last = 0;
-
-  static Interval of(int64_t first, int64_t extent) { return {first, first + extent - 1}; }
-  int64_t extent() const { return last - first + 1; }
-  Guard contains(const Affine& value) const {
-    return Range{Affine::number(first), Affine::number(last)}.contains(value);
-  }
-};
 /// Both ends, over a set that is bounded and not empty.
 Interval interval_of(const isl::set& set, const Affine& value);
 

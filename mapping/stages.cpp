@@ -21,10 +21,25 @@ bool reads(const Program& program, const Stage& later, const Stage& earlier, boo
   });
 }
 
+size_t most_axes(const Program& program, const StagePtr& stage) {
+  return CandidateSearch(program, stage, {}).most_axes();
+}
+
 /// How many axes its best array has fewer than its indices would allow; none if it has no array.
 std::optional<size_t> axes_lost(const Program& program, const StagePtr& stage) {
-  const size_t axes = CandidateSearch(program, stage, {}).most_axes();
+  const size_t axes = most_axes(program, stage);
   return axes == 0 ? std::nullopt : std::optional(std::min<size_t>(2, stage->dimensions() - 1) - axes);
+}
+
+/// The variables at their nearest places, unless those at their operands give a plainer array, or the only one.
+StagePtr stage_of(const Program& program, const std::vector<VariableId>& variables) {
+  auto nearest = std::make_shared<const Stage>(place(program, variables, Siting::Nearest));
+  if (variables.size() == 1 || (nearest->is_uniform && nearest->wiring.directions <= nearest->dimensions()))
+    return nearest;
+  auto following = std::make_shared<const Stage>(place(program, variables, Siting::AtOperands));
+  if (nearest->is_uniform) return following->is_uniform && following->wiring < nearest->wiring ? following : nearest;
+  const size_t axes = most_axes(program, following);
+  return axes > 0 && axes >= most_axes(program, nearest) ? following : nearest;
 }
 
 /// The two as one stage; null if they are better apart.
@@ -36,8 +51,8 @@ StagePtr merged(const Program& program, const StagePtr& earlier, const StagePtr&
   if (program.recurrences[later->variables[0]].is_sequential && earlier->named_dimensions() > 1) return nullptr;
   std::vector<VariableId> variables = earlier->variables;
   variables.insert(variables.end(), later->variables.begin(), later->variables.end());
-  auto both = std::make_shared<const Stage>(place(program, variables));
-  if (both->distant_reads > earlier->distant_reads + later->distant_reads) return nullptr;
+  StagePtr both = stage_of(program, variables);
+  if (both->wiring.distant > earlier->wiring.distant + later->wiring.distant) return nullptr;
   const std::optional<size_t> lost = axes_lost(program, both);
   if (!lost || (*lost > 0 && axes_lost(program, earlier) == 0 && axes_lost(program, later) == 0)) return nullptr;
   return both;
@@ -65,7 +80,7 @@ Staging split_into_stages(const Program& program) {
   for (std::vector<VariableId> group : dependence_order(program, roots)) {
     std::erase_if(group, [&](VariableId variable) { return !program.recurrences[variable].is_placed(); });
     if (group.empty()) continue;
-    StagePtr stage = std::make_shared<const Stage>(place(program, group));
+    StagePtr stage = stage_of(program, group);
     while (!staging.stages.empty()) {
       const StagePtr both = merged(program, staging.stages.back(), stage);
       if (!both) break;

@@ -246,7 +246,7 @@ class ArrayCheck {
     if (!is_feed) last_cycle_ = std::max(last_cycle_, cycles.last);
     (path / "element")
         .require(within(transfers, !memory.contains(port.element)).is_empty(),
-                 fmt::format("lies outside `{}`", memory.name));
+                 fmt::format("lies outside '{}'", memory.name));
   }
 
   const System& memory_;

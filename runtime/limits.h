@@ -42,6 +42,8 @@ constexpr int64_t array_extent = 1 << 24;   ///< Of --array.
 constexpr int64_t mapping_entry = 1 << 20;  ///< Of --schedule and --project.
 constexpr int64_t listed_pes = 1 << 18;
 constexpr int64_t listed_transfers = 100'000;  ///< Feeds and drains of one array in JSON, or of one port in a picture.
+constexpr int64_t peak_ports = 1 << 14;  ///< With more, or past that many steps, the peak at the edge is only bounded.
+constexpr int64_t peak_steps = 1 << 20;
 constexpr size_t schedule_bytes = 64 << 20;
 
 // Networks

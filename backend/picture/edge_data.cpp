@@ -21,16 +21,13 @@ struct Traffic {
   bool complete;
 };
 
-Traffic traffic_of(const Survey& survey, const Port& port, bool enters) {
+Traffic listed(const Survey& survey, const Port& port, bool enters) {
   const Array& array = survey.array;
   if (count_events(array, port.guard) <= transfers_listed) return {port, enters, list_transfers(array, port), true};
   const Guard has_port = ever(array, port.guard);
   const int64_t lanes = std::ranges::count_if(survey.pes, [&](const Vector& pe) { return has_port.holds({}, pe); });
-  const Affine cycle = mapping::cycle_of(array);
-  const int64_t last = *mapping::least(mapping::events(array, port.guard), cycle) + transfers_listed / lanes;
-  Port early = port;
-  early.guard = port.guard && Guard::at_most(cycle, Affine::number(last));
-  return {port, enters, list_transfers(array, early), false};
+  const int64_t first = *mapping::least(mapping::events(array, port.guard), mapping::cycle_of(array)) - port.lead;
+  return {port, enters, list_transfers(array, until(array, port, first + transfers_listed / lanes + 1)), false};
 }
 
 /// By cycle. A value that goes to several places at once becomes one token.
@@ -101,8 +98,8 @@ class Sorter {
 
   EdgeData run() {
     std::vector<Traffic> traffic;
-    for (const Port& feed : array_.feeds) traffic.push_back(traffic_of(survey_, feed, true));
-    for (const Port& drain : array_.drains) traffic.push_back(traffic_of(survey_, drain, false));
+    for (const Port& feed : array_.feeds) traffic.push_back(listed(survey_, feed, true));
+    for (const Port& drain : array_.drains) traffic.push_back(listed(survey_, drain, false));
     // Ports with a link go first: the others take the sides that are left.
     for (const bool linked : {true, false})
       for (const Traffic& one : traffic)

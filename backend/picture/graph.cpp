@@ -45,7 +45,7 @@ std::set<SignalId> registers_used(const Array& array, const Vector& coordinates)
 void require_drawable(int64_t count, std::string_view what) {
   if (count > limits::drawn_points)
     throw Error(fmt::format("can't draw a graph of {} {}: the limit is {}", count, what, limits::drawn_points))
-        .help("draw a small instance with `--size 3`");
+        .help("draw a small instance with '--size 3'");
 }
 
 class GraphBuilder {

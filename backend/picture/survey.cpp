@@ -22,10 +22,10 @@ struct Branch {
 std::vector<Branch> branches_of(const Array& array) {
   std::vector<Branch> branches;
   for (SignalId wire = 0; wire < std::ssize(array.signals); ++wire) {
-    Guard open;
+    std::vector<Guard> earlier;
     for (const Case& option : array.signals[wire].cases) {
-      branches.push_back({wire, &option, ever(array, open && option.guard)});
-      open = open && !option.guard;
+      branches.push_back({wire, &option, ever_but(array, option.guard, earlier)});
+      earlier.push_back(option.guard);
     }
   }
   return branches;
@@ -209,7 +209,7 @@ std::string chief_operators(const Array& array, const PeKind& kind) {
 Survey::Survey(const Design& design, size_t stage) : design(design), array(design.arrays[stage]), stage(stage) {
   if (array.figures.pe_count > limits::drawn_pes)
     throw Error(fmt::format("can't draw {} PEs: the limit is {}", array.figures.pe_count, limits::drawn_pes))
-        .help("draw a small instance with `--size 4`, or fold the array with `--array`");
+        .help("draw a small instance with '--size 4', or fold the array with '--array'");
   pes = list_pes(array);
   for (size_t pe = 0; pe < pes.size(); ++pe) numbers[pes[pe]] = pe;
   Surveyor(*this).run();

@@ -224,7 +224,7 @@ std::string legend_of(const Survey& survey, bool colour) {
                colour_of(survey.design, variable).terminal, colour);
     if (!std::ranges::count(lines, line)) lines.push_back(line);
   }
-  std::string text = lines.empty() ? "" : fmt::format("{}\n", fmt::join(lines, "   "));
+  std::string text = lines.empty() ? "" : fmt::format("Flow: {}\n", fmt::join(lines, "   "));
   for (const PeKind& kind : survey.kinds) {
     text += fmt::format("[{}] {}\n", kind.symbol.empty() ? " " : kind.symbol, kind_title(kind));
     for (const std::string& equation : kind.equations) text += fmt::format("  {}\n", printable(equation));
@@ -241,7 +241,7 @@ std::string draw_grid(const Design& design, size_t stage, const std::function<Ce
 
 std::string draw_text(const Design& design, size_t stage, const Terminal& terminal) {
   if (design.arrays[stage].figures.pe_count > limits::drawn_pes)
-    return fmt::format("(more than {} PEs are not drawn: try `--size 4` or `--array`)\n", limits::drawn_pes);
+    return fmt::format("(more than {} PEs are not drawn: try '--size 4' or '--array')\n", limits::drawn_pes);
   const Survey survey(design, stage);
   const EdgeData data = edge_data_of(survey);
   const auto cell_at = [&](const Vector& position) {

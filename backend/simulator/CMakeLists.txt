@@ -6,7 +6,6 @@ systole_library(simulator
   emitter.cpp
   floorplan.cpp
   formula.cpp
-  interval.cpp
   lookahead.cpp
   machine.cpp
   network_carrier.cpp

@@ -52,8 +52,8 @@ class PortEmitter {
       });
     });
     emitter_.store_number(planes_.count, load(count));
-    emitter_.store_number(planes_.origins + offsetof(Interval, low), load(lowest));
-    emitter_.store_number(planes_.origins + offsetof(Interval, high), load(highest));
+    emitter_.store_number(planes_.origins + offsetof(Interval, first), load(lowest));
+    emitter_.store_number(planes_.origins + offsetof(Interval, last), load(highest));
   }
 
   void move_words(const Ring& ring, Way way) {
@@ -112,8 +112,8 @@ class PortEmitter {
       });
       return nullptr;
     };
-    Value* low = is_outside(emitter_.load_number(planes_.origins + offsetof(Interval, low)));
-    Value* high = is_outside(emitter_.load_number(planes_.origins + offsetof(Interval, high)));
+    Value* low = is_outside(emitter_.load_number(planes_.origins + offsetof(Interval, first)));
+    Value* high = is_outside(emitter_.load_number(planes_.origins + offsetof(Interval, last)));
     emitter_.if_any(builder_.CreateOr(low, high), search, nullptr);
   }
 

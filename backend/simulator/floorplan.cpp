@@ -37,9 +37,9 @@ int widest_value(const Array& array) {
 /// Holds every number that comes up while the value is worked out, except for sums that may wrap on the way.
 void include_parts(const Affine& value, const Bounds& bounds, Interval& all) {
   const Interval range = range_of(value, bounds);
-  all = {std::min(all.low, range.low), std::max(all.high, range.high)};
+  all = {std::min(all.first, range.first), std::max(all.last, range.last)};
   for (const Affine::Quotient& quotient : value.quotients) {
-    all.high = std::max(all.high, quotient.divisor);
+    all.last = std::max(all.last, quotient.divisor);
     include_parts(quotient.numerator, bounds, all);
   }
 }
@@ -132,9 +132,9 @@ class Planner {
   /// The narrowest type that holds every coordinate and every value compared.
   void choose_counter_type() {
     Interval all;
-    for (const Counter& counter : array_.counters) all.high = std::max(all.high, counter.extent);
+    for (const Counter& counter : array_.counters) all.last = std::max(all.last, counter.extent);
     const auto during_run = [&](int64_t lead) {
-      return readings_of(array_, box_of(array_), {0, array_.figures.cycles()}, lead).coordinates;
+      return readings_of(array_, mapping::box_of(array_), {0, array_.figures.cycles()}, lead).coordinates;
     };
     for (const Condition& condition : plan_.conditions) {
       const Bounds bounds = during_run(condition.lead);
@@ -143,9 +143,9 @@ class Planner {
     }
     for (const Comparison& comparison : plan_.comparisons)
       include_parts(comparison.condition.guard.value, during_run(comparison.condition.lead), all);
-    const auto fits = [&](int bits) { return llvm::isIntN(bits, all.low) && llvm::isIntN(bits, all.high); };
+    const auto fits = [&](int bits) { return llvm::isIntN(bits, all.first) && llvm::isIntN(bits, all.last); };
     plan_.counter_type = fits(16) ? Type::I16 : fits(32) ? Type::I32 : Type::I64;
-    plan_.last_skew = range_of(linear_form(array_.skew), box_of(array_)).high;
+    plan_.last_skew = range_of(linear_form(array_.skew), mapping::box_of(array_)).last;
   }
 
   /// A few vector registers at a time spread the cost of the loop and of its masks.
@@ -260,7 +260,7 @@ class Planner {
       planes.position = shape[dimension] * planes.position + port.element[dimension] - memory.box[dimension].first;
       planes.size = (shape[dimension] * Affine::number(planes.size)).constant;
     }
-    planes.slope = planes.position.coefficient(innermost_counter(array_));
+    planes.slope = planes.position.coefficient(mapping::innermost_counter(array_));
     return planes;
   }
 

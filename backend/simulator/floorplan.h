@@ -6,10 +6,12 @@
 #pragma once
 
 #include "backend/lowering/target.h"
-#include "backend/simulator/interval.h"
+#include "mapping/interval.h"
 
 namespace systole::simulator {
 
+using mapping::Bounds;
+using mapping::Interval;
 using Offset = int64_t;
 
 constexpr int cache_line = 64;

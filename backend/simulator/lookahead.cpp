@@ -10,7 +10,7 @@ enum class Course { Fails, Holds, Steady, Changes };
 
 class Outlook {
  public:
-  Outlook(const Array& array, Readings readings) : array_(array), readings_(std::move(readings)) {}
+  Outlook(const Array& array, mapping::Readings readings) : array_(array), readings_(std::move(readings)) {}
 
   Course course_of(const Guard& guard) const {
     if (guard.kind == Guard::Kind::NonNegative || guard.kind == Guard::Kind::Zero) return compare(guard);
@@ -27,15 +27,15 @@ class Outlook {
 
   /// Whether the value grows by its coefficient of the innermost counter in every cycle.
   bool is_linear(const Affine& value) const {
-    return is_steady(value, readings_.innermost_wraps ? -1 : innermost_counter(array_));
+    return is_steady(value, readings_.innermost_wraps ? -1 : mapping::innermost_counter(array_));
   }
 
  private:
   Course compare(const Guard& guard) const {
     const Interval range = range_of(guard.value, readings_.coordinates);
-    if (range.high < 0) return Course::Fails;
-    if (guard.kind == Guard::Kind::NonNegative && range.low >= 0) return Course::Holds;
-    if (range.low > 0) return Course::Fails;
+    if (range.last < 0) return Course::Fails;
+    if (guard.kind == Guard::Kind::NonNegative && range.first >= 0) return Course::Holds;
+    if (range.first > 0) return Course::Fails;
     return is_steady(guard.value) ? Course::Steady : Course::Changes;
   }
 
@@ -48,20 +48,20 @@ class Outlook {
     const auto changes = [&](const Affine::Quotient& quotient) {
       const Interval range = range_of(quotient.numerator, readings_.coordinates);
       return !is_steady(quotient.numerator) &&
-             floor_div(range.low, quotient.divisor) != floor_div(range.high, quotient.divisor);
+             floor_div(range.first, quotient.divisor) != floor_div(range.last, quotient.divisor);
     };
     return std::ranges::none_of(value.indices, counts) && std::ranges::none_of(value.quotients, changes);
   }
 
   const Array& array_;
-  Readings readings_;
+  mapping::Readings readings_;
 };
 
 /// A box around the sites first..last-1.
 Bounds positions_of(const Floorplan& plan, int64_t first, int64_t last) {
   const Vector low = plan.position_of(first);
   const Vector high = plan.position_of(last - 1);
-  Bounds box = box_of(plan.array);
+  Bounds box = mapping::box_of(plan.array);
   for (size_t axis = 0; axis < box.size(); ++axis) {
     box[axis] = {low[axis], high[axis]};
     if (low[axis] != high[axis]) break;

@@ -29,12 +29,10 @@ std::optional<std::vector<Affine>> linear_functions(const isl::map& map) {
 }
 
 Geometry::Geometry(const Array& array)
-    : array_(array), all_states_(mapping::coordinate_space(array)), pes_(mapping::positions(array).coalesce()) {
-  Guard inside;
-  for (size_t at = 0; at < axes(); ++at)
-    inside = inside && Interval::of(array.axes[at].first, array.axes[at].extent).contains(Affine::index(at));
-  box_ = set_of(axes(), inside);
-}
+    : array_(array),
+      all_states_(mapping::coordinate_space(array)),
+      box_(set_of(axes(), mapping::inside(mapping::box_of(array)))),
+      pes_(mapping::positions(array).coalesce()) {}
 
 std::vector<Affine> Geometry::position(const Vector& direction) const {
   std::vector<Affine> values(axes());

@@ -37,7 +37,7 @@ class Placer {
 
   PlacedArray place(const Array& array) {
     if (array.figures.pe_count > network_.nodes())
-      throw Error(fmt::format("the array for `{}` has {} PEs, but {} has {} nodes", array.variables[0],
+      throw Error(fmt::format("the array for '{}' has {} PEs, but {} has {} nodes", array.variables[0],
                               array.figures.pe_count, network_.name, network_.nodes()))
           .help("with no --array, a program's array is folded to fit");
     PlacedArray placed{.pes = list_pes(array)};

@@ -33,8 +33,8 @@ constexpr Sizing power_of_two{"2ⁿ nodes, at least 2",
 constexpr Sizing full_tree{"2ʰ−1 nodes", [](int nodes) { return std::has_single_bit(1U + nodes); }};
 constexpr Sizing square{"a square number of nodes",
                         [](int nodes) { return square_root(nodes) * square_root(nodes) == nodes; }};
-constexpr Sizing few_enough{"N(N−1)/2 links, which limits its size",
-                            [](int nodes) { return nodes <= limits::complete_nodes; }};
+static_assert(limits::complete_nodes == 4096, "the message names it");
+constexpr Sizing few_enough{"at most 4096 nodes", [](int nodes) { return nodes <= limits::complete_nodes; }};
 
 struct Family {
   std::string_view name;
@@ -146,7 +146,7 @@ void wire(Network& network) {
 const Family& family_named(std::string_view name) {
   const auto* found = std::ranges::find(families, name, &Family::name);
   if (found != families.end()) return *found;
-  throw Error(fmt::format("unknown kind of network `{}`", data::excerpt(name)))
+  throw Error(fmt::format("unknown kind of network '{}'", data::excerpt(name)))
       .help(fmt::format("write KIND:SIZE, as in torus:4x4 or omega:8; the kinds are {}",
                         fmt::join(network_kinds(), ", ")));
 }
@@ -154,7 +154,7 @@ const Family& family_named(std::string_view name) {
 /// `16` or `4x4`.
 std::vector<int> parse_extents(std::string_view kind, std::string_view size) {
   const auto malformed = [&] {
-    return Error(fmt::format("expected a size of 1 to {} nodes after `{}:`", limits::network_nodes, kind))
+    return Error(fmt::format("expected a size of 1 to {} nodes after '{}:'", limits::network_nodes, kind))
         .help(fmt::format("for example, {}", nearest_network(kind, 16)));
   };
   std::vector<int> extents;
@@ -204,7 +204,7 @@ AnyNetwork parse_network(std::string_view text) {
   const std::vector<int> extents = parse_extents(family.name, lower.substr(std::min(colon + 1, lower.size())));
   const int nodes = extents.size() == 2 ? extents[0] * extents[1] : extents[0];
   if (extents.size() == 2 && !is_grid(family))
-    throw Error(fmt::format("the size of `{}` is one number", family.name))
+    throw Error(fmt::format("the size of '{}' is one number", family.name))
         .help(fmt::format("write {}", nearest_network(family.name, nodes)));
   if (!family.sizing.allows(nodes))
     throw Error(fmt::format("there is no {}: that network has {}", lower, family.sizing.description))

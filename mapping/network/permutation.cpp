@@ -25,13 +25,13 @@ class Operands {
   int nodes() const { return nodes_; }
 
   int bits() const {
-    if (!std::has_single_bit(0U + nodes_)) throw Error(fmt::format("`{}` needs 2ⁿ nodes, not {}", text_, nodes_));
+    if (!std::has_single_bit(0U + nodes_)) throw Error(fmt::format("'{}' needs 2ⁿ nodes, not {}", text_, nodes_));
     return address_bits(nodes_);
   }
 
   int side() const {
     const auto side = static_cast<int>(std::lround(std::sqrt(nodes_)));
-    if (side * side != nodes_) throw Error(fmt::format("`{}` needs a square number of nodes, not {}", text_, nodes_));
+    if (side * side != nodes_) throw Error(fmt::format("'{}' needs a square number of nodes, not {}", text_, nodes_));
     return side;
   }
 
@@ -42,7 +42,7 @@ class Operands {
     int64_t value = 0;
     const auto [end, status] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
     if (status != std::errc() || end != digits.data() + digits.size())
-      throw Error(fmt::format("expected a whole number after the colon of `{}`", data::excerpt(text_)));
+      throw Error(fmt::format("expected a whole number after the colon of '{}'", data::excerpt(text_)));
     return value;
   }
 
@@ -50,7 +50,7 @@ class Operands {
   int power() const {
     const int most = std::bit_width(nodes_ - 1U);
     if (number() <= -most || number() >= most)
-      throw Error(fmt::format("`{}` names a bit beyond the addresses 0 to {}, which have {}, counted from 0", text_,
+      throw Error(fmt::format("'{}' names a bit beyond the addresses 0 to {}, which have {}, counted from 0", text_,
                               nodes_ - 1, most));
     return 1 << std::abs(number());
   }
@@ -67,7 +67,7 @@ class Operands {
 };
 
 Node cube(Node source, const Operands& with) {
-  if (with.is_negative()) throw Error("the bit of `cube:I` can't be negative");
+  if (with.is_negative()) throw Error("the bit of 'cube:I' can't be negative");
   return source ^ (with.power() % (1 << with.bits()));
 }
 
@@ -149,7 +149,7 @@ Permutation parse_permutation(const std::string& text, int nodes, std::vector<Di
   }
   if (name.starts_with('[') || name == "-" || name.find_first_of("./") != std::string::npos)
     return read_list(text, nodes, warnings);
-  throw Error(fmt::format("unknown permutation `{}`", data::excerpt(text)))
+  throw Error(fmt::format("unknown permutation '{}'", data::excerpt(text)))
       .help(fmt::format("give a list such as [3,0,1,2], a file, or one of {}", fmt::join(permutation_names(), ", ")));
 }
 

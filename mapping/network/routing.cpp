@@ -59,9 +59,9 @@ Routing follow(const RoutePlan& plan, std::string_view algorithm) {
 Error outside_class(const CubeAlgorithm& algorithm, Class actual) {
   const std::string_view needed =
       algorithm.handles == Class::Bpc ? "bit-permute-complement (BPC)" : "linear-complement (LC)";
-  return Error(fmt::format("`{}` routes only {} permutations, and this isn't one", algorithm.name, needed))
-      .help(actual == Class::Lc ? "it is an LC permutation, which `detour` and `sequence` route"
-                                : "`descending` and `ascending` route any permutation");
+  return Error(fmt::format("'{}' routes only {} permutations, and this isn't one", algorithm.name, needed))
+      .help(actual == Class::Lc ? "it is an LC permutation, which 'detour' and 'sequence' route"
+                                : "'descending' and 'ascending' route any permutation");
 }
 
 Routing route_on_hypercube(const Permutation& permutation, const std::optional<std::string>& name) {
@@ -93,10 +93,10 @@ Routing route(const Network& network, const Permutation& permutation, const std:
   if (algorithm == "shortest" || (!algorithm && !is_hypercube))
     return follow(plan_shortest(network, permutation), "shortest");
   if (algorithm && std::ranges::count(cube_algorithms, *algorithm, &CubeAlgorithm::name) == 0)
-    throw Error(fmt::format("`{}` isn't an algorithm for a static network such as {}", *algorithm, network.name));
+    throw Error(fmt::format("'{}' isn't an algorithm for a static network such as {}", *algorithm, network.name));
   if (!is_hypercube)
-    throw Error(fmt::format("`{}` routes only on a hypercube, not on {}", *algorithm, network.name))
-        .help("`shortest` routes on any static network");
+    throw Error(fmt::format("'{}' routes only on a hypercube, not on {}", *algorithm, network.name))
+        .help("'shortest' routes on any static network");
   return route_on_hypercube(permutation, algorithm);
 }
 

@@ -168,8 +168,8 @@ std::vector<std::string> control_schemes() { return {"stage", "partial-stage"}; 
 Switching route(const SwitchedNetwork& network, const Permutation& permutation,
                 const std::optional<std::string>& control) {
   if (control && (network.kind != Kind::Staran || std::ranges::count(control_schemes(), *control) == 0))
-    throw Error(fmt::format("`{}` doesn't apply to {}", *control, network.name))
-        .help("of the switched networks only staran has a choice: `stage` or `partial-stage` control");
+    throw Error(fmt::format("'{}' doesn't apply to {}", *control, network.name))
+        .help("of the switched networks only staran has a choice: 'stage' or 'partial-stage' control");
   if (!network.is_multistage()) return route_directly(network);
   if (network.kind != Kind::Staran) return Switcher(network, permutation, "individual").run();
   if (control) return Switcher(network, permutation, *control).run();

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "mapping/inspect.h"
+#include "mapping/traffic.h"
 #include "tests/mapping/fixture.h"
 
 namespace systole::testing {
@@ -90,6 +91,27 @@ TEST(Edges, NoPortIsInsideAnArrayOfTwoAxes) {
   }
 }
 
+TEST(Edges, OuterTimeIsChosenToKeepPortsAtTheEdge) {
+  const System batched = program("param n; index b, i, j, k in 1..n; C[b,i,j] = sum[k](A[b,i,k] * B[b,k,j])");
+  const Array array = derive_design(batched, {100}).arrays.at(0);
+  EXPECT_EQ(array.mapping.outer, std::vector<std::string>{"b"});
+  EXPECT_EQ(traffic_of(array, array.feeds).ports, 200);
+}
+
+TEST(Edges, PeakIsFoundWithoutWalkingTheRun) {
+  // Each PE is loaded with its letter once, as the wavefront reaches it.
+  const Array aligner = derive_design(example("edit_distance"), {1'000'000, 1'000'000}, {.array = {64}}).arrays.at(0);
+  const EdgeTraffic reads = traffic_of(aligner, aligner.feeds);
+  EXPECT_GT(reads.ports, 64);
+  EXPECT_LE(reads.peak.value_or(reads.ports), 5);
+}
+
+TEST(Edges, StridedInputIsFedToEachReaderOnlyToSavePes) {
+  const System system = program("index i in 0..19, k in 0..3; y[i] = sum[k](w[k] * x[2*i+k])");
+  EXPECT_EQ(checked_design(system, {}).arrays.at(0).figures.pe_count, 20);
+  EXPECT_EQ(checked_design(system, {}, {.goal = MappingOptions::Goal::Pes}).arrays.at(0).figures.pe_count, 4);
+}
+
 TEST(Stages, DecoderHasThreeAndFlagsCanNameOne) {
   const System system = example("rs_decode");
   const Design design = checked_design(system, {9}, {.array = {2}, .stage = "theta"});
@@ -122,6 +144,41 @@ TEST(OuterTime, BufferHoldsOnlyThePassesThatAreLive) {
   const Design design = checked_design(example("floyd_warshall"), {5});
   EXPECT_EQ(design.arrays.at(0).mapping.outer, std::vector<std::string>{"k"});
   EXPECT_EQ(design.memory.variables.at(*design.memory.find("d_buffer")).shape({}), (Shape{5, 5, 2}));
+}
+
+TEST(Placement, FollowsOperandsWhereReadersAreFarOff) {
+  const std::string head = "param n; index t, i, j, k in 1..n; input A[i,j] : i32; output X[i,j] : i32\n";
+  for (const char* text : {
+           // The order of a chain of matrix products.
+           "X[i,j] = i < j ? min[k if i <= k < j](X[i,k] + X[k+1,j] * A[k,j]) : 0",
+           // Sylvester's equation, whose two sums have different lengths.
+           "X[i,j] = A[i,j] - sum[k if k < i](A[i,k] * X[k,j]) - sum[k if k < j](X[i,k] * A[k,j])",
+           // Gauss-Seidel iteration.
+           "X[0,i] = 1; X[t,i] = sum[j if j < i](A[i,j] * X[t,j]) - sum[j if j > i](A[i,j] * X[t-1,j])",
+       }) {
+    SCOPED_TRACE(text);
+    EXPECT_EQ(checked_design(program(head + text), {5}).arrays.size(), 1);
+    checked_design(program(head + text), {5}, {.array = {2}});
+  }
+}
+
+TEST(Localization, ChainsGiveProjectionsThatWholeDependencesLack) {
+  const System system = program(
+      "index i in 1..4, j in 1..9; output d[i,j] : i32; input a[i] : i32\n"
+      "d[i,j] = i > 2 and j > 2 ? d[i-1,j] - d[i,j-1] * d[i-2,j-2] : a[i]");
+  EXPECT_EQ(checked_design(system, {}, {.space = {"i"}}).arrays.at(0).figures.pe_count, 4);
+}
+
+TEST(Localization, NinePointStencilHasTwoAxes) {
+  std::string terms;
+  for (const char* row : {"i-1", "i", "i+1"})
+    for (const char* column : {"j-1", "j", "j+1"}) terms += std::string(" + u[t-1,") + row + "," + column + "] * 3";
+  const System system = program(
+      "param n; index t, i, j in 1..n; input a[i,j] : i32; output u[t,i,j] : i32\n"
+      "u[t,i,j] = t > 1 and 1 < i < n and 1 < j < n ? i" +
+      terms + " : a[i,j]");
+  EXPECT_TRUE(checked_design(system, {5}).arrays.at(0).mapping.outer.empty());
+  checked_design(system, {5}, {.array = {2, 2}});
 }
 
 TEST(Localization, ServesOtherWaysOfWritingThings) {
@@ -183,16 +240,16 @@ TEST(Refusals, ExplainTheFlagAndOfferALegalChoice) {
   const auto says = [&](const MappingOptions& options, const std::vector<std::string>& parts) {
     expect_says(refusal(matmul, {3, 3, 3}, options), parts);
   };
-  says({.schedule = {1, 1, -1}}, {"matmul.sys:8:", "(0,0,1) of `c`", "1 cycle before", "--schedule 1,1,1"});
+  says({.schedule = {1, 1, -1}}, {"matmul.sys:8:", "(0,0,1) of 'c'", "1 cycle before", "--schedule 1,1,1"});
   says({.schedule = {1, 1, 1}, .projection = {1, -1, 0}}, {"same PE in the same cycle", "a legal choice"});
-  says({.schedule = {1, 0, 1}}, {"broadcast `A`"});
+  says({.schedule = {1, 0, 1}}, {"broadcast 'A'"});
   says({.projection = {1, 2, 0}}, {"join neighbours"});
   says({.topology = Hex, .space = {"i", "j"}}, {"three axes"});
   says({.schedule = {1, 1}}, {"one for each index: i, j, k"});
   says({.projection = {0, 0, 2}}, {"no common factor"});
-  says({.space = {"i", "q"}}, {"`q`", "i, j, k"});
+  says({.space = {"i", "q"}}, {"'q'", "i, j, k"});
   says({.topology = Mesh, .array = {4}}, {"disagree"});
-  says({.stage = "q"}, {"no stage computes `q`", "c, C"});
+  says({.stage = "q"}, {"no stage computes 'q'", "c, C"});
   expect_says(refusal(example("fir"), {9, 4}, {.topology = Hex}), {"three indices", "--topology linear"});
 }
 
@@ -201,7 +258,7 @@ TEST(Refusals, SayWhyASystemHasNoArray) {
   expect_says(refusal(program(head + "y[i] = i > 1 ? y[i/2] + y[i-1] : x[i]"), {8}),
               {"test.sys:2:16", "constant steps", "help:"});
   expect_says(refusal(program(head + "y[i] = x[i] + sum[j if j < i](x[j] * y[i-j])"), {8}),
-              {"no systolic array", "help:"});
+              {"no systolic array computes 'y'", "test.sys:2:15", "run downward", "help:"});
   expect_says(refusal(example("matmul"), Sizes(3, int64_t{1} << 40)), {"too large"});
 }
 

@@ -9,6 +9,7 @@
 #include "driver/job.h"
 #include "driver/random_inputs.h"
 #include "mapping/schedule_file.h"
+#include "mapping/traffic.h"
 #include "tests/mapping/machine.h"
 
 namespace systole::testing {
@@ -34,8 +35,12 @@ void expect_runs_right(const System& system, const Design& design) {
           << name << " has " << to_string(run.outputs.at(name).get(at)) << " at " << at << ", not "
           << to_string(expected.get(at));
   const auto listed = [](const Figures& it) { return Vector{it.pe_count, it.load, it.steps, it.drain, it.operations}; };
-  for (size_t stage = 0; stage < design.arrays.size(); ++stage)
-    EXPECT_EQ(listed(run.figures[stage]), listed(design.arrays[stage].figures));
+  for (size_t stage = 0; stage < design.arrays.size(); ++stage) {
+    const Array& array = design.arrays[stage];
+    EXPECT_EQ(listed(run.figures[stage]), listed(array.figures));
+    EXPECT_EQ(run.peaks[stage][0], traffic_of(array, array.feeds).peak);
+    EXPECT_EQ(run.peaks[stage][1], traffic_of(array, array.drains).peak);
+  }
 }
 
 Design checked_design(const System& system, const Sizes& sizes, const MappingOptions& options) {

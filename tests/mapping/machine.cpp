@@ -39,10 +39,12 @@ class Machine {
     int64_t last_event = 0;
     for (cycle_ = 0; cycle_ < array_.figures.cycles(); ++cycle_) {
       Store drained;
+      fed_ = 0;
       for (const Vector& pe : pes_) {
         step(pe, drained);
         if (array_.busy.holds({}, coordinates_)) busy_cycles.push_back(cycle_);
       }
+      peaks_ = {std::max(peaks_[0], fed_), std::max<int64_t>(peaks_[1], drained.size())};
       if (!drained.empty()) last_event = cycle_;
       for (const auto& [place, value] : drained) store_.insert_or_assign(place, value);
     }
@@ -52,6 +54,8 @@ class Machine {
     counted.drain = std::max<int64_t>(0, last_event - busy_cycles.back());
     return counted;
   }
+
+  const Vector& peaks() const { return peaks_; }
 
  private:
   [[noreturn]] void fail(const std::string& what) const {
@@ -87,6 +91,7 @@ class Machine {
       const auto element = element_of(feed);
       if (element && ++senders[feed.signal] > 1) fail("two values fill " + array_.signals[feed.signal].name);
       if (element) signals_[feed.signal] = stored(*element);
+      fed_ += element.has_value();
     }
     for (size_t id = 0; id < signals_.size(); ++id) {
       const std::vector<Case>& cases = array_.signals[id].cases;
@@ -128,7 +133,9 @@ class Machine {
   Store& store_;
   std::vector<Vector> pes_;
   std::map<Vector, std::vector<std::vector<Value>>> history_;  ///< By PE, cycle and signal.
+  Vector peaks_ = {0, 0};
   int64_t cycle_ = 0;
+  int64_t fed_ = 0;
   Vector pe_;
   Vector coordinates_;
   std::vector<Value> signals_;
@@ -150,7 +157,11 @@ MachineRun run_machine(const Design& design, const Tensors& inputs) {
     });
 
   MachineRun run;
-  for (const Array& array : design.arrays) run.figures.push_back(Machine(array, store).run());
+  for (const Array& array : design.arrays) {
+    Machine machine(array, store);
+    run.figures.push_back(machine.run());
+    run.peaks.push_back(machine.peaks());
+  }
   for (const VariableId id : design.memory.outputs()) {
     Tensor output(variables[id].type, variables[id].shape({}));
     for_each_element(variables[id], [&](const Vector& element, int64_t at) {

@@ -8,6 +8,7 @@ namespace systole::testing {
 struct MachineRun {
   Tensors outputs;
   std::vector<Figures> figures;  ///< As counted, for each array.
+  Matrix peaks;                  ///< For each array, the most words fed in one cycle, and the most drained.
 };
 
 /// Throws std::runtime_error for an empty signal that is used, and for two values in one register.

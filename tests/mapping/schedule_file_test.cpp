@@ -53,7 +53,7 @@ TEST(ScheduleFile, NamesWhatIsDamaged) {
       {changed("\"direction\": [0, 1]", "\"direction\": [0, 2]"), "neighbour"},
       {changed("\"steps\": 7", "\"steps\": 8"), "arrays[0].steps isn't what the program gives"},
       {changed("\"op\": \"mul\"", "\"op\": \"sqrt\""), "wrong type"},
-      {changed("\"last\": 3", "\"last\": 2"), "lies outside `A`"},
+      {changed("\"last\": 3", "\"last\": 2"), "lies outside 'A'"},
       {changed("\"skew\"", "\"skewed\""), "arrays[0].program.skew is missing"},
       {product_schedule().substr(0, 500), "isn't JSON"},
       {std::string(100'000, '['), "nested too deeply"},

@@ -85,7 +85,7 @@ function drawCaption(layer, [x, y], colour, caption) {
   shape(layer, "text", { x, y, fill: colour }).textContent = caption;
 }
 
-const tagWidth = (caption) => 6.4 * caption.length + 10;
+const tagWidth = (caption) => 7 * caption.length + 14;
 
 function drawToken(stage, token, cycle) {
   const [x, y] = placeOf(token, cycle);

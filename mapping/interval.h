@@ -3,14 +3,19 @@
 
 #include "mapping/array.h"
 
-namespace systole::simulator {
+namespace systole::mapping {
 
-/// low..high, ends included.
+/// first..last, ends included.
 struct Interval {
-  int64_t low = 0;
-  int64_t high = 0;
+  int64_t first = 0;
+  int64_t last = 0;
 
-  bool is_point() const { return low == high; }
+  static Interval of(int64_t first, int64_t extent) { return {first, first + extent - 1}; }
+  int64_t extent() const { return last - first + 1; }
+  bool is_point() const { return first == last; }
+  Guard contains(const Affine& value) const {
+    return Range{Affine::number(first), Affine::number(last)}.contains(value);
+  }
 };
 
 /// An interval for each axis, or for each coordinate.
@@ -21,6 +26,9 @@ Interval range_of(const Affine& value, const Bounds& bounds);
 
 /// The whole box of an array's axes.
 Bounds box_of(const Array& array);
+
+/// The condition that the first coordinates are within the bounds.
+Guard inside(const Bounds& bounds);
 
 /// What the odometers of some PEs show during some cycles.
 struct Readings {
@@ -33,4 +41,4 @@ Readings readings_of(const Array& array, const Bounds& positions, Interval cycle
 /// The coordinate of the counter that advances every cycle.
 IndexId innermost_counter(const Array& array);
 
-}  // namespace systole::simulator
+}  // namespace systole::mapping

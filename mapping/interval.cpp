@@ -1,4 +1,4 @@
-#include "backend/simulator/interval.h"
+#include "mapping/interval.h"
 
 #include <llvm/Support/MathExtras.h>
 
@@ -6,21 +6,21 @@
 #include <stdexcept>
 #include <utility>
 
-namespace systole::simulator {
+namespace systole::mapping {
 namespace {
 
 /// sum + factor·term
 Interval plus(Interval sum, int64_t factor, Interval term) {
-  if (factor < 0) std::swap(term.low, term.high);
-  if (llvm::MulOverflow(term.low, factor, term.low) || llvm::MulOverflow(term.high, factor, term.high) ||
-      llvm::AddOverflow(sum.low, term.low, sum.low) || llvm::AddOverflow(sum.high, term.high, sum.high))
+  if (factor < 0) std::swap(term.first, term.last);
+  if (llvm::MulOverflow(term.first, factor, term.first) || llvm::MulOverflow(term.last, factor, term.last) ||
+      llvm::AddOverflow(sum.first, term.first, sum.first) || llvm::AddOverflow(sum.last, term.last, sum.last))
     throw std::overflow_error("a counter or a test of it is beyond 64 bits");
   return sum;
 }
 
 Interval divided(Interval value, int64_t divisor) {
   if (divisor == 1) return value;
-  return {floor_div(value.low, divisor), floor_div(value.high, divisor)};
+  return {floor_div(value.first, divisor), floor_div(value.last, divisor)};
 }
 
 Interval point(int64_t value) { return {value, value}; }
@@ -39,6 +39,12 @@ Bounds box_of(const Array& array) {
   Bounds box;
   for (const Axis& axis : array.axes) box.push_back(plus(point(axis.first), 1, {0, axis.extent - 1}));
   return box;
+}
+
+Guard inside(const Bounds& bounds) {
+  Guard all;
+  for (size_t at = 0; at < bounds.size(); ++at) all = all && bounds[at].contains(Affine::index(at));
+  return all;
 }
 
 Readings readings_of(const Array& array, const Bounds& positions, Interval cycles, int64_t lead) {
@@ -67,4 +73,4 @@ IndexId innermost_counter(const Array& array) {
   return array.axes.size() + counter;
 }
 
-}  // namespace systole::simulator
+}  // namespace systole::mapping
