@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <sys/mman.h>
 
 #include <cstdlib>
 #include <cstring>
@@ -13,6 +14,12 @@ namespace systole {
 namespace {
 
 constexpr size_t alignment = 64;
+
+/// Filling a large array would otherwise spend longer on page faults than on its elements.
+void prefer_huge_pages(void* start, size_t bytes) {
+  constexpr size_t huge_page = size_t{2} << 20;
+  if (std::align(huge_page, huge_page, start, bytes)) madvise(start, bytes / huge_page * huge_page, MADV_HUGEPAGE);
+}
 
 template <typename T>
 T load(const std::byte* address) {
@@ -39,6 +46,7 @@ Tensor::Tensor(Type type, Shape shape) : type_(type), shape_(std::move(shape)) {
   const std::shared_ptr<void> block(start, std::free);
   if (!block)
     throw Error(fmt::format("not enough memory for {} elements of {}", fmt::join(shape_, "×"), name_of(type)));
+  prefer_huge_pages(start, room);
   data_ = {block, static_cast<std::byte*>(std::align(alignment, length, start, room))};
 }
 
