@@ -128,6 +128,10 @@ std::string file_stem(const Memory& memory) {
   return to_ascii(memory.variable.name) == memory.variable.name ? memory.variable.name : memory.stem;
 }
 
+std::string stimulus_file(const Memory& memory) {
+  return file_stem(memory) + (memory.is_input() ? ".input.hex" : ".expected.hex");
+}
+
 std::string to_hex(const Tensor& tensor) {
   const int width = width_of(tensor.type());
   const uint64_t mask = ~uint64_t{0} >> (64 - width);
@@ -156,9 +160,9 @@ std::string stream_text(const Memory& memory, size_t number) {
 
 class BenchWriter {
  public:
-  BenchWriter(const Chip& chip, const Stimuli& stimuli) : chip_(chip), stimuli_(stimuli), streams_(chip.streams()) {}
+  BenchWriter(const Chip& chip, bool compares) : chip_(chip), compares_(compares), streams_(chip.streams()) {}
 
-  VerilogFiles write() && {
+  std::string write() && {
     code_.lines(fmt::format(opening, fmt::arg("name", chip_.name)));
     for (size_t number = 0; number < streams_.size(); ++number) code_.lines(stream_text(*streams_[number], number));
     code_.indent();
@@ -168,13 +172,10 @@ class BenchWriter {
       (this->*part)();
     }
     code_.close("endmodule");
-    files_[chip_.name + "_tb.v"] = code_.text();
-    return std::move(files_);
+    return code_.text();
   }
 
  private:
-  bool compares() const { return !stimuli_.expected.empty(); }
-
   int64_t cycles() const {
     int64_t sum = 0;
     for (const Array& array : chip_.design.arrays) sum += array.figures.cycles();
@@ -196,11 +197,9 @@ class BenchWriter {
     code_.open("initial begin");
     code_.lines(fmt::format(options, fmt::arg("name", chip_.name)));
     for (const Memory* memory : streams_) {
-      if (memory->stream.elements() == 0 || (memory->is_output() && !compares())) continue;
-      const bool is_input = memory->is_input();
-      const std::string file = file_stem(*memory) + (is_input ? ".input.hex" : ".expected.hex");
-      files_[file] = to_hex((is_input ? stimuli_.inputs : stimuli_.expected).at(memory->variable.name));
-      code_.line("$readmemh(\"{}\", {}_{});", file, memory->stem, is_input ? "words" : "expected");
+      if (memory->stream.elements() == 0 || (memory->is_output() && !compares_)) continue;
+      code_.line("$readmemh(\"{}\", {}_{});", stimulus_file(*memory), memory->stem,
+                 memory->is_input() ? "words" : "expected");
     }
     code_.close();
   }
@@ -249,7 +248,7 @@ class BenchWriter {
     for (const Memory* memory : streams_)
       write_mistake(fmt::format("{}_beats != (finished + 1) * {}", memory->stem, memory->stream.groups()),
                     fmt::format("\"{0}: done came after %0d beats\", {0}_beats", memory->stem));
-    if (compares())
+    if (compares_)
       write_mistake(fmt::format("stalls == 0 && cycles != {}", cycles()),
                     fmt::format("\"it took %0d cycles, not {}\", cycles", cycles()));
     code_.open("if (!is_decoy(finished)) begin");
@@ -259,7 +258,7 @@ class BenchWriter {
       const int64_t size = memory->stream.elements();
       code_.lines(fmt::format(saving, fmt::arg("stem", memory->stem), fmt::arg("size", size),
                               fmt::arg("file", output_file(*memory))));
-      if (compares()) code_.lines(fmt::format(comparison, fmt::arg("stem", memory->stem), fmt::arg("size", size)));
+      if (compares_) code_.lines(fmt::format(comparison, fmt::arg("stem", memory->stem), fmt::arg("size", size)));
     }
     code_.close();
     code_.close();
@@ -295,15 +294,24 @@ class BenchWriter {
   }
 
   const Chip& chip_;
-  const Stimuli& stimuli_;
+  bool compares_;
   std::vector<const Memory*> streams_;
   Code code_;
-  VerilogFiles files_;
 };
 
 }  // namespace
 
-VerilogFiles write_bench(const Chip& chip, const Stimuli& stimuli) { return BenchWriter(chip, stimuli).write(); }
+std::string write_bench(const Chip& chip, bool compares) { return BenchWriter(chip, compares).write(); }
+
+VerilogFiles write_stimuli(const Chip& chip, const Stimuli& stimuli) {
+  VerilogFiles files;
+  for (const Memory* memory : chip.streams()) {
+    const Tensors& given = memory->is_input() ? stimuli.inputs : stimuli.expected;
+    if (const auto data = given.find(memory->variable.name); data != given.end() && memory->stream.elements() > 0)
+      files[stimulus_file(*memory)] = to_hex(data->second);
+  }
+  return files;
+}
 
 std::string output_file(const Memory& memory) { return file_stem(memory) + ".hex"; }
 

@@ -6,8 +6,11 @@
 
 namespace systole::verilog {
 
-/// `NAME_tb.v` and its stimuli, for a chip whose top module has been written.
-VerilogFiles write_bench(const Chip& chip, const Stimuli& stimuli);
+/// `NAME_tb.v`, for a chip whose top module has been written. Unless it `compares`, it checks only the protocol.
+std::string write_bench(const Chip& chip, bool compares);
+
+/// The files from which the bench reads those inputs and expected outputs.
+VerilogFiles write_stimuli(const Chip& chip, const Stimuli& stimuli);
 
 /// The file to which the bench writes an output.
 std::string output_file(const Memory& memory);

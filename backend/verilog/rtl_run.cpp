@@ -68,14 +68,15 @@ Words programs_of(RtlSimulator simulator) {
 }
 
 /// Builds the bench, and gives the command that runs it.
-Words build(const Folder& folder, RtlSimulator simulator) {
+Words build(const Folder& folder, RtlSimulator simulator, int64_t longest_loop) {
   const std::string design = fmt::format("{}.v", top);
   const std::string bench = fmt::format("{}_tb.v", top);
   if (simulator == RtlSimulator::Icarus) {
     folder.run({"iverilog", "-g2012", "-o", "bench", bench, design});
     return {"vvp", "-N", "bench"};
   }
-  folder.run({"verilator", "--binary", "-j", "0", "--unroll-count", "1024", "-o", "bench", bench, design});
+  folder.run({"verilator", "--binary", "-j", "0", "-MAKEFLAGS", "OPT_GLOBAL=-O0", "--unroll-count",
+              std::to_string(longest_loop), "-o", "bench", bench, design});
   return {"obj_dir/bench"};
 }
 
@@ -105,22 +106,38 @@ bool is_installed(RtlSimulator simulator) {
                              [](const std::string& program) { return bool(llvm::sys::findProgramByName(program)); });
 }
 
-RtlResult run_rtl(const System& system, const Design& design, const Tensors& inputs, const RtlOptions& options) {
-  const VerilogFiles files = emit_verilog(system, design, top, Stimuli{inputs});
-  if (!is_installed(options.simulator))
-    throw Error(fmt::format("{} isn't installed", name_of(options.simulator)))
-        .help(fmt::format("put {} on the PATH", fmt::join(programs_of(options.simulator), " and ")));
-  const Folder folder;
-  for (const auto& [name, text] : files) folder.write(name, text);
-  Words command = build(folder, options.simulator);
-  command.push_back(fmt::format("+stalls={}", options.stalls));
-  command.push_back(fmt::format("+problems={}", options.problems));
+struct RtlBench::Built {
+  explicit Built(const Design& design) : chip(design, top) {}
+
+  verilog::Chip chip;
+  Folder folder;
+  Words command;
+};
+
+RtlBench::RtlBench(const System& system, const Design& design, RtlSimulator simulator) {
+  const VerilogFiles files = emit_verilog(system, design, top, Stimuli{});
+  if (!is_installed(simulator))
+    throw Error(fmt::format("{} isn't installed", name_of(simulator)))
+        .help(fmt::format("put {} on the PATH", fmt::join(programs_of(simulator), " and ")));
+  built_ = std::make_unique<Built>(design);
+  for (const auto& [name, text] : files) built_->folder.write(name, text);
+  int64_t longest_loop = 64;
+  for (const Array& array : design.arrays)
+    for (const Axis& axis : array.axes) longest_loop = std::max(longest_loop, axis.extent);
+  built_->command = build(built_->folder, simulator, longest_loop);
+  built_->command.emplace_back("+problems=2");
+}
+
+RtlBench::~RtlBench() = default;
+
+RtlResult RtlBench::run(const Tensors& inputs) const {
+  const auto& [chip, folder, command] = *built_;
+  for (const auto& [name, text] : verilog::write_stimuli(chip, {inputs})) folder.write(name, text);
   const std::string printed = folder.run(command);
 
   RtlResult result;
   llvm::StringRef verdict = llvm::StringRef(printed).split("PASS cycles=").second;
   if (verdict.consumeInteger(10, result.cycles)) throw Error("the Verilog bench ended without a verdict");
-  const verilog::Chip chip(design, top);
   for (const verilog::Memory& memory : chip.memories)
     if (memory.is_output()) result.outputs.emplace(memory.variable.name, read_output(folder, memory));
   return result;

@@ -1,6 +1,8 @@
 // Runs a design's Verilog in a simulator that isn't ours.
 #pragma once
 
+#include <memory>
+
 #include "mapping/array.h"
 
 namespace systole {
@@ -12,19 +14,24 @@ std::string_view name_of(RtlSimulator simulator);
 /// Whether its programs are on the PATH.
 bool is_installed(RtlSimulator simulator);
 
-struct RtlOptions {
-  RtlSimulator simulator = RtlSimulator::Icarus;
-  int stalls = 0;    ///< The percentage of cycles, below 100, in which each stream stalls.
-  int problems = 1;  ///< To run back to back. The last has the given inputs, and the one before it others.
-};
-
 struct RtlResult {
   Tensors outputs;     ///< As read from the module's ports.
-  int64_t cycles = 0;  ///< Counted at the arrays' edges. With no stalls they are the simulator's.
+  int64_t cycles = 0;  ///< Counted at the arrays' edges.
 };
 
-/// Emits the design into a temporary folder and runs its bench there. Throws what emit_verilog does, and an Error with
-/// the tool's words if it isn't installed or fails. Ctrl-C stops it.
-RtlResult run_rtl(const System& system, const Design& design, const Tensors& inputs, const RtlOptions& options = {});
+/// A design and its bench, built once in a temporary folder. Ctrl-C stops the tools.
+class RtlBench {
+ public:
+  /// Throws what emit_verilog does, and an Error with the tool's words if it isn't installed or fails.
+  RtlBench(const System& system, const Design& design, RtlSimulator simulator);
+  ~RtlBench();
+
+  /// Runs a problem with other inputs first, so that this one starts with what that has left in the registers.
+  RtlResult run(const Tensors& inputs) const;
+
+ private:
+  struct Built;
+  std::unique_ptr<Built> built_;
+};
 
 }  // namespace systole

@@ -67,7 +67,8 @@ VerilogFiles emit_verilog(const System& system, const Design& design, std::strin
   require_within_limits(design);
   verilog::Chip chip(design, verilog_name(name));
   const std::string top = verilog::write_top(chip);
-  VerilogFiles files = stimuli ? verilog::write_bench(chip, *stimuli) : VerilogFiles{};
+  VerilogFiles files = stimuli ? verilog::write_stimuli(chip, *stimuli) : VerilogFiles{};
+  if (stimuli) files[chip.name + "_tb.v"] = verilog::write_bench(chip, !stimuli->expected.empty());
   files[chip.name + ".v"] =
       fmt::format("{}`default_nettype none\n\n{}{}{}`default_nettype wire\n", verilog::write_preamble(system, chip),
                   top, chip.parts.code().text(), chip.parts.shared_text());

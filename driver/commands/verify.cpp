@@ -92,9 +92,9 @@ class Verification {
     if (const auto reason = reason_to_skip_verilog(design, simulator, asked)) return skip("verilog", *reason);
     int64_t cycles = 0;
     for (const Array& array : design.arrays) cycles += array.figures.cycles();
+    const RtlBench bench(job_.system(), design, simulator);
     compare("verilog", fmt::format("under {}", name_of(simulator)), [&](const Tensors& inputs) {
-      // The second problem starts with whatever the first has left in the registers.
-      RtlResult result = run_rtl(job_.system(), design, inputs, {.simulator = simulator, .problems = 2});
+      RtlResult result = bench.run(inputs);
       if (result.cycles != cycles)
         throw Bug(fmt::format("the Verilog takes {} cycles, but the array has {}", result.cycles, cycles));
       return result.outputs;

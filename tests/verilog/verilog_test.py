@@ -225,7 +225,7 @@ class Verify(ProgramTest):
     def test_with_each_simulator(self):
         for tool in ("icarus", "verilator"):
             printed = self.systole("verify", EXAMPLES / "sort.sys", "--size", 5, "--array", 2, "--only", "verilog",
-                                   "--trials", 1, "--rtl", tool).stdout
+                                   "--trials", 2, "--rtl", tool).stdout
             self.assertRegex(printed, rf"(?i)verilog +agrees.*{tool}")
 
 
