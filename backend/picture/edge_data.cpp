@@ -10,9 +10,6 @@
 namespace systole::picture {
 namespace {
 
-/// A port that moves more elements than this is listed only for its first cycles.
-constexpr int64_t transfers_listed = 8192;
-
 /// A port's transfers, or the earliest of them.
 struct Traffic {
   const Port& port;
@@ -21,13 +18,13 @@ struct Traffic {
   bool complete;
 };
 
-Traffic listed(const Survey& survey, const Port& port, bool enters) {
+Traffic listed(const Survey& survey, const Port& port, bool enters, int64_t most) {
   const Array& array = survey.array;
-  if (count_events(array, port.guard) <= transfers_listed) return {port, enters, list_transfers(array, port), true};
+  if (count_events(array, port.guard) <= most) return {port, enters, list_transfers(array, port), true};
   const Guard has_port = ever(array, port.guard);
   const int64_t lanes = std::ranges::count_if(survey.pes, [&](const Vector& pe) { return has_port.holds({}, pe); });
   const int64_t first = *mapping::least(mapping::events(array, port.guard), mapping::cycle_of(array)) - port.lead;
-  return {port, enters, list_transfers(array, until(array, port, first + transfers_listed / lanes + 1)), false};
+  return {port, enters, list_transfers(array, until(array, port, first + most / lanes + 1)), false};
 }
 
 /// By cycle. A value that goes to several places at once becomes one token.
@@ -96,10 +93,10 @@ class Sorter {
     data_.residents.resize(survey.pes.size());
   }
 
-  EdgeData run() {
+  EdgeData run(int64_t most) {
     std::vector<Traffic> traffic;
-    for (const Port& feed : array_.feeds) traffic.push_back(listed(survey_, feed, true));
-    for (const Port& drain : array_.drains) traffic.push_back(listed(survey_, drain, false));
+    for (const Port& feed : array_.feeds) traffic.push_back(listed(survey_, feed, true, most));
+    for (const Port& drain : array_.drains) traffic.push_back(listed(survey_, drain, false, most));
     // Ports with a link go first: the others take the sides that are left.
     for (const bool linked : {true, false})
       for (const Traffic& one : traffic)
@@ -232,6 +229,6 @@ bool is_own_buffer(const Survey& survey, const Port& port) {
          std::ranges::count(survey.array.drains, port.memory, &Port::memory) > 0;
 }
 
-EdgeData edge_data_of(const Survey& survey) { return Sorter(survey).run(); }
+EdgeData edge_data_of(const Survey& survey, int64_t most) { return Sorter(survey).run(most); }
 
 }  // namespace systole::picture

@@ -43,7 +43,7 @@ struct EdgeData {
 /// Whether the port's memory is a buffer that this same array both writes and reads.
 bool is_own_buffer(const Survey& survey, const Port& port);
 
-/// Its cost is bounded, however long the array runs.
-EdgeData edge_data_of(const Survey& survey);
+/// A port that moves more than `most` elements is listed only for its first cycles, so a long run costs no more.
+EdgeData edge_data_of(const Survey& survey, int64_t most = 8192);
 
 }  // namespace systole::picture

@@ -123,7 +123,8 @@ Svg draw_legend_line(const Svg& sample, std::string_view variable, Colour colour
   const Point start{sample_size / 2 + 10, 0};
   Svg line = sample;
   line.text(start, variable, name_font);
-  line.text(start + Point{variable.empty() ? 0 : text_size(variable, name_font).x + 7, 0}, words, plain_font);
+  // Where Times is missing, the serif font that stands in for it is wider.
+  line.text(start + Point{variable.empty() ? 0 : 1.15 * text_size(variable, name_font).x + 6, 0}, words, plain_font);
   return line;
 }
 

@@ -243,7 +243,8 @@ std::string draw_text(const Design& design, size_t stage, const Terminal& termin
   if (design.arrays[stage].figures.pe_count > limits::drawn_pes)
     return fmt::format("(more than {} PEs are not drawn: try '--size 4' or '--array')\n", limits::drawn_pes);
   const Survey survey(design, stage);
-  const EdgeData data = edge_data_of(survey);
+  constexpr int64_t transfers_for_a_screen = 1024;
+  const EdgeData data = edge_data_of(survey, transfers_for_a_screen);
   const auto cell_at = [&](const Vector& position) {
     const size_t pe = survey.numbers.at(position);
     Cell cell{{{survey.kinds[survey.kind_of[pe]].symbol}}};
