@@ -29,6 +29,7 @@ systole_library(mapping
   sets.cpp
   stages.cpp
   traffic.cpp
+  turnings.cpp
   validate.cpp
   USES systole_frontend
   LLVM support

@@ -135,7 +135,10 @@ const Graphs& CandidateSearch::graphs_with(const std::vector<int>& outer) {
     add(Strides::Whole);
     if (std::ranges::any_of(graphs[0]->arcs, is_long, &Arc::dependence) && (outer.empty() || lacks_array()))
       add(Strides::Short);
-    if (graphs[0]->axes() == 2 && stage_->is_uniform && lacks_array()) add(Strides::FromCorner);
+    const bool has_diagonals = std::ranges::any_of(graphs[0]->arcs, [&](const Arc& arc) {
+      return norm(arc.dependence) > 1 && !graphs[0]->crosses_passes(arc.dependence);
+    });
+    if (has_diagonals && graphs[0]->axes() == 2 && stage_->is_uniform && lacks_array()) add(Strides::FromCorner);
   } catch (const Error& error) {
     if (!obstacle_) obstacle_ = error;
   }

@@ -12,6 +12,7 @@
 #include "mapping/inspect.h"
 #include "mapping/search.h"
 #include "mapping/stages.h"
+#include "mapping/turnings.h"
 #include "runtime/limits.h"
 
 namespace systole {
@@ -22,7 +23,7 @@ using namespace mapping;
 /// A program, and the search for each of its stages that has points.
 class Derivation {
  public:
-  Derivation(const System& system, const Sizes& sizes, Sweep sweep) : program_(prepare(system, sweep)) {
+  Derivation(const System& system, const Sizes& sizes, const Turned& turned) : program_(prepare(system, turned)) {
     const Staging staging = split_into_stages(program_);
     for (const auto& stage : staging.stages)
       if (!is_empty_at(program_, *stage, sizes)) searches_.emplace_back(program_, stage, staging.demands, sizes);
@@ -31,12 +32,13 @@ class Derivation {
   const Program& program() const { return program_; }
   bool has_arrays() { return std::ranges::all_of(searches_, &StageSearch::has_array); }
 
-  /// A float sum or product in a stage that has no array.
-  std::optional<VariableId> stuck_sum() {
+  /// The accumulators of the stages that have no array.
+  std::vector<VariableId> stuck_reductions() {
+    std::vector<VariableId> stuck;
     for (StageSearch& search : searches_)
       for (const VariableId variable : search.stage().variables)
-        if (program_.recurrences[variable].keeps_order && !search.has_array()) return variable;
-    return std::nullopt;
+        if (program_.recurrences[variable].owner && !search.has_array()) stuck.push_back(variable);
+    return stuck;
   }
 
   /// For each stage, its best plans. The options apply to the stage that they name, or to all that they fit.
@@ -94,26 +96,17 @@ class Derivation {
   std::vector<StageSearch> searches_;
 };
 
-Error against_order(const Program& program, VariableId sum) {
-  return Error(fmt::format("no systolic array computes '{}': this reduction would have to run downward",
-                           program.owner_of(sum)))
-      .at(program.system.source->place_of(program.system.variables[sum].span))
-      .note("its first term needs the value that is computed last, and floats must be combined in the order written")
-      .help(
-          "write it as a recurrence that runs downward, such as 's[i,j] = s[i,j+1] + …', or use 'systole run', "
-          "which needs no array");
-}
-
-/// Runs the job on the system's derivation. Reductions run upward, unless only the other way gives arrays.
+/// Runs the job on the system's derivation. Reductions run upward, unless only turning some gives arrays.
 auto with_derivation(const System& system, const Sizes& sizes, const auto& job) {
   const IslBudget budget(limits::mapping_operations);
   try {
-    Derivation upward(system, sizes, Sweep::Upward);
-    if (upward.has_arrays()) return job(upward);
-    Derivation downward(system, sizes, Sweep::Downward);
-    if (downward.has_arrays()) return job(downward);
-    if (const auto sum = upward.stuck_sum(); sum && Derivation(system, sizes, Sweep::AllDownward).has_arrays())
-      throw against_order(upward.program(), *sum);
+    Derivation upward(system, sizes, {});
+    for (const Turning& turning : turnings_of(upward.program(), upward.stuck_reductions())) {
+      Derivation turned(system, sizes, turning.turned);
+      if (!turned.has_arrays()) continue;
+      if (turning.objection) throw Error(*turning.objection);
+      return job(turned);
+    }
     return job(upward);
   } catch (const isl::exception_quota&) {
     throw Error("the search for an array passed its limit of work")

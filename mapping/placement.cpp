@@ -265,15 +265,17 @@ class Placer {
     }
     if (const auto point = siting_ == Siting::AtOperands ? ending_at_reader(variable) : std::nullopt)
       return choose(variable, moved(variable, *point, routes_with(variable, *home_at(variable, *point)), shifts()[0]));
+    choose(variable, best_of(variable, std::move(options)));
+  }
+
+  Option best_of(VariableId variable, std::vector<Option> options) const {
     std::ranges::stable_sort(options, {}, &Option::cost);
-    auto best = std::ranges::find_if(options, is_sound);
-    if (siting_ == Siting::AtOperands && (best == options.end() || best->cost.distant > 0)) {
+    const auto sound = std::ranges::find_if(options, is_sound);
+    if (sound != options.end() && (siting_ == Siting::Nearest || sound->cost.distant == 0)) return *sound;
+    if (siting_ == Siting::AtOperands)
       std::ranges::stable_sort(options, {}, [&](const Option& option) { return cost_to_operands(variable, option); });
-      best = options.end();
-    }
-    if (best == options.end())
-      best = std::ranges::find_if(options, [](const Option& option) { return !has_wire_cycle(option.routes); });
-    choose(variable, best == options.end() ? options.front() : *best);
+    const auto wired = std::ranges::find_if(options, [](const Option& it) { return !has_wire_cycle(it.routes); });
+    return wired == options.end() ? options.front() : *wired;
   }
 
   /// The cost if the variable's readers took it from memory; above all, whether no schedule would serve the rest.

@@ -182,8 +182,8 @@ const std::string& Program::owner_of(VariableId variable) const {
   return owner ? owner_of(*owner) : system.variables[variable].name;
 }
 
-Program prepare(const System& system, Sweep sweep) {
-  Program program = lower_equations(system, sweep);
+Program prepare(const System& system, const Turned& turned) {
+  Program program = lower_equations(system, turned);
   mark_starts(program);
   for (const std::vector<VariableId>& group : dependence_order(program, system.outputs()))
     for (const VariableId variable : group)

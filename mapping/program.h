@@ -2,6 +2,8 @@
 // gives a starting value or copies a result out set apart.
 #pragma once
 
+#include <set>
+
 #include "mapping/sets.h"
 
 namespace systole::mapping {
@@ -37,7 +39,7 @@ struct Recurrence {
   std::vector<Affine> point;  ///< Their values at an element; without them, the subscripts themselves.
 
   std::optional<VariableId> owner;  ///< Of an accumulator: the variable whose equation holds its reduction.
-  bool keeps_order = false;         ///< It is the accumulator of a float sum or product.
+  bool keeps_order = false;         ///< It accumulates a float sum or product, which isn't turned.
   /// It is one chain of terms over several indices, in which no two points can run at once.
   bool is_sequential = false;
 
@@ -53,12 +55,8 @@ struct Copy {
   std::vector<Affine> subscripts;
 };
 
-/// Which way the reductions run.
-enum class Sweep {
-  Upward,
-  Downward,     ///< Those whose order is free.
-  AllDownward,  ///< Float sums too, which changes their values. It serves only to explain a refusal.
-};
+/// The reductions that run downward, by where they begin in the source. A float sum among them changes its value.
+using Turned = std::set<uint32_t>;
 
 struct Program {
   System system;                        ///< With a variable for each accumulator; its equations are no longer used.
@@ -72,7 +70,7 @@ struct Program {
   const std::string& owner_of(VariableId variable) const;
 };
 
-Program prepare(const System& system, Sweep sweep);
+Program prepare(const System& system, const Turned& turned);
 
 /// The points of a domain at which the subscripts name one of the elements.
 isl::set naming(const isl::set& domain, const std::vector<Affine>& subscripts, const isl::set& elements);

@@ -56,7 +56,7 @@ std::string accumulator_name(const System& system, const std::string& owner, Op 
 
 class Lowering {
  public:
-  Lowering(const System& system, Sweep sweep) : sweep_(sweep) {
+  Lowering(const System& system, const Turned& turned) : turned_(turned) {
     program_.system = system;
     program_.recurrences.resize(system.variables.size());
     for (const Equation& equation : system.equations) add(draft_of(system, equation));
@@ -115,7 +115,7 @@ class Lowering {
     step.subscripts = translation(Vector(step.indices.size()));
     program_.system.variables[step.variable].rank = step.indices.size();
 
-    const bool ascends = keeps_order || sweep_ == Sweep::Upward;
+    const bool ascends = !is_turned(reduction);
     const isl::map by_point = terms_by_point(step.definition.elements, outer);
     if (step.indices.size() == outer + 1)
       add_run(reduction.op, step, ascends);
@@ -124,13 +124,15 @@ class Lowering {
     return read_or_identity(reduction.op, step.variable, ascends ? by_point.lexmax() : by_point.lexmin(), domain);
   }
 
+  bool is_turned(const Expr& reduction) const { return turned_.contains(reduction.span.begin); }
+
   VariableId declare(const Expr& reduction, const Draft& owner) {
     System& system = program_.system;
     system.variables.push_back({.name = accumulator_name(system, system.variables[owner.variable].name, reduction.op),
                                 .type = reduction.type,
                                 .span = reduction.span});
     const bool rounds = !is_exact(reduction.type) && (reduction.op == Op::Add || reduction.op == Op::Mul);
-    program_.recurrences.push_back({.owner = owner.variable, .keeps_order = rounds && sweep_ != Sweep::AllDownward});
+    program_.recurrences.push_back({.owner = owner.variable, .keeps_order = rounds && !is_turned(reduction)});
     return system.variables.size() - 1;
   }
 
@@ -185,12 +187,12 @@ class Lowering {
     return select_among(alternatives, domain);
   }
 
-  Sweep sweep_;
+  const Turned& turned_;
   Program program_;
 };
 
 }  // namespace
 
-Program lower_equations(const System& system, Sweep sweep) { return Lowering(system, sweep).take(); }
+Program lower_equations(const System& system, const Turned& turned) { return Lowering(system, turned).take(); }
 
 }  // namespace systole::mapping

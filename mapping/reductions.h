@@ -6,6 +6,6 @@
 namespace systole::mapping {
 
 /// Fills in the program's system and recurrences. Only an accumulator's first value is marked as a start.
-Program lower_equations(const System& system, Sweep sweep);
+Program lower_equations(const System& system, const Turned& turned);
 
 }  // namespace systole::mapping

@@ -162,6 +162,16 @@ TEST(Placement, FollowsOperandsWhereReadersAreFarOff) {
   }
 }
 
+TEST(Reductions, EachRunsTheWayThatItsOperandsCome) {
+  const std::string head = "param n; index i, j, k in 1..n; input A[i,j], b[i] : gf256\n";
+  const std::string forward_and_back =
+      "output x[i] : gf256; y[i] = b[i] - sum[j if j < i](A[i,j] * y[j]); x[i] = y[i] - sum[j if j > i](A[i,j] * x[j])";
+  EXPECT_EQ(checked_design(program(head + forward_and_back), {5}).arrays.size(), 2);
+  const std::string sylvester =
+      "output X[i,j] : gf256; X[i,j] = b[i] - sum[k if k > i](A[i,k] * X[k,j]) - sum[k if k < j](X[i,k] * A[k,j])";
+  EXPECT_EQ(checked_design(program(head + sylvester), {4}).arrays.size(), 1);
+}
+
 TEST(Localization, ChainsGiveProjectionsThatWholeDependencesLack) {
   const System system = program(
       "index i in 1..4, j in 1..9; output d[i,j] : i32; input a[i] : i32\n"
