@@ -9,7 +9,7 @@ import unittest
 
 import numpy as np
 
-from program import EXAMPLES, SYSTOLE, ProgramTest, Terminal
+from program import EXAMPLES, SYSTOLE, ProgramTest, Terminal, measures_memory
 
 TEXTBOOK, FIR, MATCH, LU = (EXAMPLES / f"{name}.sys" for name in ("textbook", "fir", "match", "lu"))
 SQUARES = ("--in", "a=[[1,2],[3,4]]", "--in", "b=[[5,6],[7,8]]")
@@ -114,6 +114,7 @@ class Sizes(ProgramTest):
         self.refuses("nothing fixes the sizes n, m", "run", FIR, "--random", 1, "--in", "x=[1,2,3]")
         self.refuses("size n must be.*'0'", "run", LU, "--random", 1, "-D", "n=0")
 
+    @measures_memory
     def test_work_too_large_for_memory_is_refused(self):
         self.refuses("not enough memory", "run", TEXTBOOK, "--random", 1, "--size", 2**40, timeout=10)
         self.refuses("not enough memory.*take 9.6 GB", "run", TEXTBOOK, "--random", 1, "--size", 20_000,

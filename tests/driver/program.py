@@ -15,6 +15,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 EXAMPLES = ROOT / "examples"
 SYSTOLE = Path(os.environ.get("SYSTOLE", ROOT / "build/systole")).resolve()
+SANITIZER_OPTIONS = {name: value for name, value in os.environ.items() if name.endswith("SAN_OPTIONS")}
+measures_memory = unittest.skipIf(SANITIZER_OPTIONS, "a sanitizer takes memory of its own")
 PROMPTS = ("systole> ", "     ... ")
 
 
@@ -50,7 +52,8 @@ class Terminal:
         self.process = subprocess.Popen(
             [SYSTOLE, *words], stdin=screen, stdout=screen, stderr=screen, cwd=folder, start_new_session=True,
             preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),
-            env={"HOME": str(folder), "PATH": os.environ["PATH"], "TERM": "xterm", "NO_COLOR": "1", **environment})
+            env={"HOME": str(folder), "PATH": os.environ["PATH"], "TERM": "xterm", "NO_COLOR": "1", **SANITIZER_OPTIONS,
+                 **environment})
         os.close(screen)
         self.unread = b""
 

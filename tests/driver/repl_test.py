@@ -5,7 +5,7 @@ import time
 import unittest
 from pathlib import Path
 
-from program import EXAMPLES, ProgramTest, Terminal
+from program import EXAMPLES, ProgramTest, Terminal, measures_memory
 
 EQUATIONS = "c_ij(0)=0\nc_ij(k)=c_ij(k-1)+a_ik·b_kj\n"
 TEXTBOOK = EQUATIONS + ":in a=[[1,2],[3,4]] b=[[5,6],[7,8]]\n"
@@ -171,6 +171,7 @@ class OnATerminal(ProgramTest):
         with Terminal(self.folder, NO_COLOR="") as terminal:
             self.assertIn("\033[1;34msystole>", terminal.read_until("systole>"))
 
+    @measures_memory
     def test_redefinitions_do_not_grow_memory(self):
         terminal = self.start(TEXTBOOK)
 
