@@ -17,6 +17,7 @@ EXAMPLES = ROOT / "examples"
 SYSTOLE = Path(os.environ.get("SYSTOLE", ROOT / "build/systole")).resolve()
 SANITIZER_OPTIONS = {name: value for name, value in os.environ.items() if name.endswith("SAN_OPTIONS")}
 measures_memory = unittest.skipIf(SANITIZER_OPTIONS, "a sanitizer takes memory of its own")
+SLOWDOWN = 15 if SANITIZER_OPTIONS else 1
 PROMPTS = ("systole> ", "     ... ")
 
 
@@ -28,7 +29,7 @@ class ProgramTest(unittest.TestCase):
 
     def call(self, *command, status=0, **options):
         done = subprocess.run([str(word) for word in command], cwd=self.folder, capture_output=True, text=True,
-                              timeout=options.pop("timeout", 120), **options)
+                              timeout=options.pop("timeout", 120) * SLOWDOWN, **options)
         self.assertEqual(done.returncode, status, f"{command}\n{done.stdout}{done.stderr}")
         return done
 
