@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <exception>
 #include <limits>
 
 #include "frontend/print.h"
@@ -45,17 +46,17 @@ class Derivation {
   std::vector<std::vector<Plan>> plans(const MappingOptions& options, size_t wanted) {
     require_stage(options.stage);
     std::vector<std::vector<Plan>> found(searches_.size());
-    std::optional<Error> misfit;
+    std::exception_ptr misfit;
     for (size_t at = 0; at < searches_.size(); ++at) {
       if (!is_meant(searches_[at].stage(), options.stage)) continue;
       try {
         found[at] = searches_[at].best(options, wanted);
-      } catch (const Error& error) {
+      } catch (const Error&) {
         if (!searches_[at].has_array()) throw;
-        if (!misfit) misfit = error;
+        if (!misfit) misfit = std::current_exception();
       }
     }
-    if (misfit && std::ranges::all_of(found, &std::vector<Plan>::empty)) throw Error(*misfit);
+    if (misfit && std::ranges::all_of(found, &std::vector<Plan>::empty)) std::rethrow_exception(misfit);
     return found;
   }
 
@@ -81,8 +82,8 @@ class Derivation {
       stages.push_back(fmt::format("{}", fmt::join(names_computed(program_, search.stage()), ", ")));
     }
     if (!name.empty())
-      throw Error(fmt::format("no stage computes '{}'", name))
-          .note(fmt::format("the stages compute: {}", fmt::join(stages, "; ")));
+      throw MistypedOption(Error(fmt::format("no stage computes '{}'", name))
+                               .note(fmt::format("the stages compute: {}", fmt::join(stages, "; "))));
   }
 
   /// A stage that the options don't fit still keeps to the fixed array, unless they are for another stage alone.

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "mapping/array.h"
+#include "runtime/error.h"
 
 namespace systole {
 
@@ -20,6 +21,12 @@ struct MappingOptions {
   Vector array;                    ///< The extents of a fixed array, to fold onto.
   std::string stage;               ///< A variable: the other options apply only to its stage.
   Vector other_arrays;             ///< What `array` is for the other stages then.
+};
+
+/// An option that doesn't fit the system's names or indices, as opposed to one that asks for an illegal array.
+class MistypedOption : public Error {
+ public:
+  explicit MistypedOption(const Error& error) : Error(error) {}
 };
 
 /// The best arrays that the options allow. Throws an Error that says why if there are none.

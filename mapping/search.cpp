@@ -91,8 +91,9 @@ std::vector<Plan> StageSearch::best(const MappingOptions& options, size_t wanted
       } catch (const Error&) {
         continue;
       }
-      throw std::move(error).help(
+      error = Error(error).help(
           fmt::format("a legal choice is {}", fmt::join(flags_of(options_selecting(legal[0], other)), " ")));
+      break;
     }
     throw;
   }

@@ -159,6 +159,8 @@ std::optional<Design> design_if_any(Job& job, std::string& reason) {
   network_of(job);
   try {
     return design_of(job);
+  } catch (const MistypedOption&) {
+    throw;
   } catch (const Error& error) {
     reason = error.diagnostics().front().message;
     return std::nullopt;

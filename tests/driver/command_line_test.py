@@ -235,6 +235,12 @@ class Verify(ProgramTest):
         self.assertEqual(list(self.verdicts(TEXTBOOK, *SQUARES, "--only", "native")), ["interpreter", "native"])
         self.refuses("--only takes", "verify", TEXTBOOK, "--only", "natve")
 
+    def test_a_mistyped_mapping_flag_is_no_reason_to_skip(self):
+        self.refuses("--space names 'q'", "verify", TEXTBOOK, "--space", "q")
+        self.refuses("--space names 'i' twice", "verify", TEXTBOOK, "--space", "i,i")
+        self.refuses("--schedule has 2 entries", "verify", TEXTBOOK, "--schedule", "1,1")
+        self.refuses("no stage computes 'q'", "verify", TEXTBOOK, "--stage", "q")
+
 
 if __name__ == "__main__":
     unittest.main()
