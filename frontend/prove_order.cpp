@@ -79,7 +79,8 @@ std::vector<Instance> cycle_in(const Graph& reads) {
 isl::union_map suspects_in(const isl::union_map& dependences) {
   const IslBudget budget(limits::proof_operations / 20);
   try {
-    isl_union_map* closure = isl_union_map_transitive_closure(dependences.copy(), nullptr);
+    isl_bool is_exact = isl_bool_false;  // isl 0.25 reads through this pointer even if it is null.
+    isl_union_map* closure = isl_union_map_transitive_closure(dependences.copy(), &is_exact);
     if (closure == nullptr) return dependences;
     const isl::union_set looping = isl::manage(closure).intersect(dependences.domain().identity()).domain();
     return dependences.intersect_domain(looping).intersect_range(looping);
