@@ -18,7 +18,8 @@ length = c[1,1]
 
 class Distributed(ProgramTest):
     def spread(self, ranks, *words, **options):
-        return self.call(*MPIRUN, "-np", ranks, SYSTOLE, "run", *words, "--distributed", "--threads", 1, **options)
+        # Open MPI leaks in plugins that it has unloaded by the exit, so no suppression can name them.
+        return self.call(*MPIRUN, "-x", "LSAN_OPTIONS=detect_leaks=0", "-np", ranks, SYSTOLE, "run", *words, "--distributed", "--threads", 1, **options)
 
     def agrees(self, ranks, source, outputs, *flags):
         """Returns the statistics."""
