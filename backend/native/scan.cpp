@@ -15,13 +15,25 @@ namespace {
 
 /// A loop that has no other around or inside it is polled after this many turns.
 constexpr int64_t turns_between_polls = 1 << 20;
+constexpr long most_short_turns = 16;
 constexpr unsigned most_pieces_to_separate = 12;
 constexpr int most_separated_statements = 48;
 constexpr unsigned long most_operations_to_separate = 3'000'000;
 
-/// How many loops deep the tree is.
+/// Whether it repeats one statement a few times at all sizes. A poll for each run of it would cost more than it does.
+bool is_short(const isl::ast_node_for& loop) {
+  const isl::ast_expr first = loop.init();
+  const isl::ast_expr last = loop.cond().as<isl::ast_expr_op>().arg(1);
+  return loop.body().isa<isl::ast_node_user>() && first.isa<isl::ast_expr_int>() && last.isa<isl::ast_expr_int>() &&
+         last.as<isl::ast_expr_int>().val().sub(first.as<isl::ast_expr_int>().val()).le(most_short_turns);
+}
+
+/// How many loops deep the tree is, leaving out short ones.
 int height_of(const isl::ast_node& node) {
-  if (node.isa<isl::ast_node_for>()) return 1 + height_of(node.as<isl::ast_node_for>().body());
+  if (node.isa<isl::ast_node_for>()) {
+    const auto loop = node.as<isl::ast_node_for>();
+    return is_short(loop) ? 0 : 1 + height_of(loop.body());
+  }
   int height = 0;
   const auto include = [&](const isl::ast_node& child) { height = std::max(height, height_of(child)); };
   if (node.isa<isl::ast_node_block>()) node.as<isl::ast_node_block>().children().foreach (include);
