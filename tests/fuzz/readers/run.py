@@ -1,6 +1,5 @@
 """Runs libFuzzer on each reader, starting from the examples and from files that Systole writes for them."""
 import argparse
-import os
 import subprocess
 import sys
 from pathlib import Path
@@ -52,8 +51,6 @@ def main() -> int:
     parser.add_argument("--seconds", type=int, default=300, help="for each reader")
     arguments = parser.parse_args()
 
-    # A few bytes can announce a huge sparse matrix. This makes it a refusal, where libFuzzer would call it a fault.
-    os.environ["ASAN_OPTIONS"] = os.environ.get("ASAN_OPTIONS", "") + ":max_allocation_size_mb=512"
     build = ROOT / "build/address"
     failed = []
     for reader in arguments.readers:
