@@ -13,7 +13,7 @@
 namespace systole::native {
 namespace {
 
-/// A loop that has no other around or inside it is polled after this many turns.
+/// A loop that has no other around it, and only short ones inside it, is polled after this many turns.
 constexpr int64_t turns_between_polls = 1 << 20;
 constexpr long most_short_turns = 16;
 constexpr unsigned most_pieces_to_separate = 12;
