@@ -22,6 +22,8 @@ constexpr int vectors_in_flight = 8;
 constexpr int64_t cache_line = 64;
 /// How much of each step a block of columns packs: enough of a source row for the prefetcher to get going.
 constexpr int64_t packed_step_bytes = 1024;
+/// A small cache gets a narrower block rather than a shallower one, after each of which the accumulators go to memory.
+constexpr int64_t fewest_packed_steps = 512;
 /// Enough rows that packing takes a thousandth of their time. It bounds the accumulators that wait between blocks.
 constexpr int64_t rows_over_a_packed_block = 1536;
 
@@ -351,8 +353,9 @@ class TilingChoice {
     if (packed_bytes > 0) {
       // The packed columns stay in half of the second-level cache while all the rows pass over them.
       const int64_t tile_bytes = packed_bytes * tiling_.columns();
-      const int64_t tiles = std::max<int64_t>(packed_step_bytes / tile_bytes, 2);
-      const int64_t places = std::clamp<int64_t>(target_.level2_bytes / 2 / (tiles * tile_bytes), 16, 2048);
+      const int64_t room = target_.level2_bytes / 2;
+      const int64_t tiles = std::max<int64_t>(std::min(packed_step_bytes, room / fewest_packed_steps) / tile_bytes, 2);
+      const int64_t places = std::clamp<int64_t>(room / (tiles * tile_bytes), 16, 2048);
       tiling_.block_columns = tiles * tiling_.columns();
       tiling_.block_steps = places * tiling_.steps_a_place();
       tiling_.block_rows = round_up(rows_over_a_packed_block, tiling_.rows);
