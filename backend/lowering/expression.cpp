@@ -8,10 +8,6 @@
 namespace systole::lowering {
 namespace {
 
-bool is_comparison(const Expr& expr) {
-  return expr.kind == Expr::Kind::Apply && expr.op >= Op::Equal && expr.op <= Op::GreaterEqual;
-}
-
 bool contains(const Expr& expr, Expr::Kind kind) {
   return any_node(expr, [&](const Expr& node) { return node.kind == kind; });
 }
@@ -215,6 +211,10 @@ Value* lower(const Arithmetic& arithmetic, const System& system, const Expr& exp
              const Options& options, Value* mask) {
   Value* value = ExpressionLowering(arithmetic, system, leaves, options).value_of(expr, {mask, mask});
   return broadcast(arithmetic.builder, value, options.lanes);
+}
+
+bool is_comparison(const Expr& expr) {
+  return expr.kind == Expr::Kind::Apply && expr.op >= Op::Equal && expr.op <= Op::GreaterEqual;
 }
 
 ExprPtr narrow_comparisons(const ExprPtr& expr) {

@@ -22,6 +22,14 @@ TEST(Wavefront, Examples) {
 
 #ifdef __x86_64__
 TEST(Wavefront, NarrowVectors) { expect_agrees(example_text("smith_waterman"), "H", "wavefront", ragged, "x86-64"); }
+
+TEST(Wavefront, WidenedComparisonsKeepTheirOperandsSigns) {
+  expect_agrees(R"(param n, m; index i in 1..n, j in 1..m; input a[i], b[j] : u8; output total : i32
+    d[0,0] = 0; d[i,0] = 0; d[0,j] = 0
+    d[i,j] = max(d[i-1,j], d[i,j-1]) + (u8(a[i] * 37) < u8(b[j] * 91)) - (i8(a[i] * 53) >= i8(b[j] * 29))
+    total = sum[i,j](d[i,j]))",
+                "d", "wavefront", ragged, "x86-64");
+}
 #endif
 
 TEST(Wavefront, WholeTableAsOutput) {

@@ -31,8 +31,8 @@ bool is_thin(const isl::set& cells) {
 
 class CellProgrammer {
  public:
-  CellProgrammer(const System& system, const Table& table)
-      : system_(system), table_(table), coordinates_(first_indices(table.rank)) {}
+  CellProgrammer(const System& system, const Table& table, int compared_bytes)
+      : system_(system), table_(table), compared_bytes_(compared_bytes), coordinates_(first_indices(table.rank)) {}
 
   CellProgram make() {
     for (const Signal& signal : table_.signals) {
@@ -71,6 +71,14 @@ class CellProgrammer {
     const bool branches =
         expr->kind == Expr::Kind::Apply && (expr->op == Op::Select || expr->op == Op::And || expr->op == Op::Or);
     auto node = std::make_shared<Expr>(*expr);
+    if (compares_narrow_feeds(*expr, by_data)) {
+      const Type wide = compared_bytes_ == 2 ? Type::I16 : compared_bytes_ == 4 ? Type::I32 : Type::I64;
+      for (ExprPtr& operand : node->operands) {
+        const Feed::Kind kind = *feed_kind(*operand, by_data);
+        operand = feed_for(kind, make_apply(Op::Convert, wide, {operand}), cells);
+      }
+      return node;
+    }
     for (size_t at = 0; at < node->operands.size(); ++at) {
       if (!branches || at == 0) {
         node->operands[at] = wired(expr->operands[at], cells, by_data);
@@ -92,6 +100,13 @@ class CellProgrammer {
     if (!mentions(expr, row)) return Feed::Kind::Column;
     if (expr.kind == Expr::Kind::Read || expr.kind == Expr::Kind::Lookup) return Feed::Kind::Cell;
     return std::nullopt;
+  }
+
+  bool compares_narrow_feeds(const Expr& expr, bool by_data) const {
+    return lowering::is_comparison(expr) && std::ranges::all_of(expr.operands, [&](const ExprPtr& operand) {
+             return is_integer(operand->type) && bytes_of(operand->type) < compared_bytes_ &&
+                    feed_kind(*operand, by_data);
+           });
   }
 
   ExprPtr feed_for(Feed::Kind kind, const ExprPtr& value, const isl::set& cells) {
@@ -185,6 +200,7 @@ class CellProgrammer {
 
   const System& system_;
   const Table& table_;
+  int compared_bytes_;
   std::vector<IndexId> coordinates_;
   std::vector<std::vector<ExprPtr>> values_;  ///< For each signal and case.
   CellProgram program_;
@@ -192,6 +208,8 @@ class CellProgrammer {
 
 }  // namespace
 
-CellProgram make_cell_program(const System& system, const Table& table) { return CellProgrammer(system, table).make(); }
+CellProgram make_cell_program(const System& system, const Table& table, int compared_bytes) {
+  return CellProgrammer(system, table, compared_bytes).make();
+}
 
 }  // namespace systole::native::wavefront

@@ -58,6 +58,7 @@ struct CellProgram {
   std::vector<Affine> outline;
 };
 
-CellProgram make_cell_program(const System& system, const Table& table);
+/// Integer feeds that are compared with each other are made at least `compared_bytes` wide.
+CellProgram make_cell_program(const System& system, const Table& table, int compared_bytes);
 
 }  // namespace systole::native::wavefront

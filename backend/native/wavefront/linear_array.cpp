@@ -10,7 +10,7 @@ namespace {
 /// More would hide no more latency, and only lengthen the ramps at a strip's ends.
 constexpr int most_registers = 4;
 /// For constants and the values within a step.
-constexpr int spare_registers = 6;
+constexpr int spare_registers = 4;
 constexpr int64_t cycles_of_a_transfer = 2;
 constexpr int64_t longest_chunk = 512;
 constexpr int64_t shortest_chunk = 32;
@@ -22,11 +22,11 @@ Piecewise operator+(Piecewise value, int64_t more) {
 
 int lanes_for(const Target& target, const Signal& signal) { return target.lanes_of(signal.type); }
 
-int steady_feeds(const CellProgram& program, Feed::Kind kind) {
+int steady_cell_feeds(const CellProgram& program) {
   std::set<VariableId> feeds;
   const auto note = [&](const Expr& node) {
     const bool is_feed = node.kind == Expr::Kind::Read && node.affine.empty();
-    if (is_feed && program.feeds[node.variable].kind == kind) feeds.insert(node.variable);
+    if (is_feed && program.feeds[node.variable].kind == Feed::Kind::Cell) feeds.insert(node.variable);
     return false;
   };
   for (const Phase::Work& work : program.steady.signals) {
@@ -37,8 +37,7 @@ int steady_feeds(const CellProgram& program, Feed::Kind kind) {
 
 /// The values that the scalar loops move for each cell of the interior.
 int transfers_in(const CellProgram& program) {
-  return steady_feeds(program, Feed::Kind::Cell) +
-         std::ranges::count(program.steady.signals, true, &Phase::Work::is_drained);
+  return steady_cell_feeds(program) + std::ranges::count(program.steady.signals, true, &Phase::Work::is_drained);
 }
 
 /// Roughly how long one processor takes over the operations, one after another.
@@ -49,9 +48,10 @@ int64_t cycles_of(const Expr& expr) {
   return cycles;
 }
 
-/// As many as keep all that is carried from step to step in the target's registers.
+/// As many as keep the signals' past values in the target's registers. Feeds and totals can wait in memory, since no
+/// cell waits for them.
 int registers_for(const LinearArray& array, const Target& target) {
-  int each = steady_feeds(array.program, Feed::Kind::Row);
+  int each = 0;
   for (size_t signal = 0; signal < array.table.signals.size(); ++signal) {
     int steps = 0;
     for (const Link& link : array.program.links) {
@@ -81,7 +81,7 @@ void add_buffers(LinearArray& array) {
     array.scratch.push_back({bytes_of(type), std::move(extents), per_thread});
     return array.scratch.size() - 1;
   };
-  const Piecewise columns = array.box[column].extent + (2 * array.margin() + array.table.skew * array.registers);
+  const Piecewise columns = array.box[column].extent + (2 * array.margin() + array.period());
   for (const Feed& feed : array.program.feeds) {
     const Type type = feed.value->type;
     const int64_t steps = feed.kind == Feed::Kind::Cell ? array.chunk : 1;
@@ -103,14 +103,16 @@ void add_buffers(LinearArray& array) {
 
 }  // namespace
 
-LinearArray::LinearArray(const Request& request, const Table& table)
-    : table(table), program(make_cell_program(request.plan.system, table)) {
+LinearArray::LinearArray(const Request& request, const Table& table) : table(table) {
   for (int coordinate = 0; coordinate < table.rank; ++coordinate)
     box.push_back(Axis::spanning(table.cells, coordinate));
   const auto fewest =
       std::ranges::min_element(table.signals, {}, [&](const Signal& it) { return lanes_for(request.target, it); });
   lane_type = fewest->type;
   lanes = lanes_for(request.target, *fewest);
+  // Without mask registers, the result of a narrow comparison would have to be widened in every step.
+  const int compared_bytes = request.target.has_lane_masks ? 1 : request.target.vector_bytes / lanes;
+  program = make_cell_program(request.plan.system, table, compared_bytes);
   registers = registers_for(*this, request.target);
   chunk = chunk_for(*this, request.target);
   add_buffers(*this);
@@ -143,22 +145,21 @@ Point Strip::point(Value* at_row, Value* at_column) const {
 
 Value* Strip::feed_address(size_t feed, Value* r, Value* step) const {
   const Feed& it = array.program.feeds[feed];
-  if (it.kind == Feed::Kind::Column) {
-    lowering::Builder& builder = emitter.builder();
-    return column_feed_address(feed, builder.CreateSub(step, builder.CreateMul(r, emitter.number(array.table.skew))));
-  }
   return address(array.feed_buffers[feed], it.value->type, it.kind == Feed::Kind::Row ? slot(r) : chunk_slot(r, step));
 }
 
 // Neighbouring lanes are `period` columns apart, so the buffer holds the columns sorted by their remainder.
-Value* Strip::column_feed_address(size_t feed, Value* at_column) const {
+Value* Strip::column_place(Value* at_column) const {
   lowering::Builder& builder = emitter.builder();
-  Value* period = emitter.number(array.table.skew * array.registers);
+  Value* period = emitter.number(array.period());
   Value* run = emitter.ceil_div(emitter.size(array.box[column].extent + 2 * array.margin()), period);
   Value* position = padded(at_column);
-  Value* offset = builder.CreateAdd(builder.CreateMul(builder.CreateURem(position, period), run),
-                                    builder.CreateUDiv(position, period));
-  return address(array.feed_buffers[feed], array.program.feeds[feed].value->type, offset);
+  return builder.CreateAdd(builder.CreateMul(builder.CreateURem(position, period), run),
+                           builder.CreateUDiv(position, period));
+}
+
+Value* Strip::column_feed_address(size_t feed, Value* place) const {
+  return address(array.feed_buffers[feed], array.program.feeds[feed].value->type, place);
 }
 
 Value* Strip::drain_address(size_t signal, Value* r, Value* step) const {

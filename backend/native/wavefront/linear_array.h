@@ -35,6 +35,8 @@ struct LinearArray {
 
   int rows() const { return lanes * registers; }
   int row_at(int lane, int in_register) const { return (lanes - 1 - lane) * registers + in_register; }
+  /// The columns between neighbouring lanes.
+  int64_t period() const { return table.skew * registers; }
   bool is_batch() const { return table.rank > first_batch; }
   /// Whether the lanes save more than it costs to move the cells' values to and from them.
   bool pays() const;
@@ -64,9 +66,11 @@ class Strip {
 
   // Addresses. The lanes of a register are consecutive from the place of the cell in lane 0.
 
-  /// Of a feed's value in row r of the strip at a step.
+  /// Of a row or cell feed's value in row r of the strip at a step.
   Value* feed_address(size_t feed, Value* r, Value* step) const;
-  Value* column_feed_address(size_t feed, Value* at_column) const;
+  /// Where the column feeds hold a column. The column one period later has the next place.
+  Value* column_place(Value* at_column) const;
+  Value* column_feed_address(size_t feed, Value* place) const;
   Value* drain_address(size_t signal, Value* r, Value* step) const;
   Value* boundary_address(size_t signal, int rows_up, Value* at_column) const;
 

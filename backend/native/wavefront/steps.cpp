@@ -75,7 +75,9 @@ class Cells : public Point {
 
 }  // namespace
 
-/// Writes one step: from the carried values before it to those after.
+/// Writes one step: from the carried values before it to those after. They are the slots, and then the places in the
+/// column feeds of one period of columns, going back from that of lane 0 of register 0. Carrying those saves a
+/// division.
 class Registers::Step {
  public:
   Step(const Registers& registers, const Phase& phase, Value* step, const Values& before)
@@ -96,6 +98,9 @@ class Registers::Step {
     for (const auto& [slot, position] : registers_.positions_) {
       if (slot.age > 0) after_[position] = value(slot.signal, slot.in_register, slot.age - 1);
     }
+    const auto places = after_.end() - array_.period();
+    std::rotate(places, after_.end() - 1, after_.end());
+    *places = builder_.CreateAdd(*places, strip_.emitter.number(1));
     return after_;
   }
 
@@ -107,7 +112,7 @@ class Registers::Step {
 
     Value* read(const Expr& read, Value*) override {
       if (read.affine.empty()) {
-        Value* address = step_.strip_.feed_address(read.variable, step_.row_in_lane_0(in_register_), step_.step_);
+        Value* address = step_.feed_address(read.variable, in_register_);
         return lowering::load(step_.builder_, read.type, address, step_.array_.lanes);
       }
       const Link& link = step_.array_.program.links[read.variable];
@@ -121,6 +126,13 @@ class Registers::Step {
 
   Value* row_in_lane_0(int in_register) const { return strip_.emitter.number(array_.row_at(0, in_register)); }
 
+  Value* feed_address(size_t feed, int in_register) const {
+    if (array_.program.feeds[feed].kind != Feed::Kind::Column) {
+      return strip_.feed_address(feed, row_in_lane_0(in_register), step_);
+    }
+    return strip_.column_feed_address(feed, before_[registers_.stack_.size() + array_.table.skew * in_register]);
+  }
+
   Value* value(size_t signal, int in_register, int age) const {
     return age == 0 ? now_.at({signal, in_register}) : before_[registers_.positions_.at({signal, in_register, age})];
   }
@@ -129,15 +141,12 @@ class Registers::Step {
     const Signal& signal = array_.table.signals[at];
     const Phase::Work& work = phase_.signals[at];
     Operands cells(*this, in_register);
-    const auto existing = [&](const Choice& choice) {
-      return builder_.CreateAnd(cells.holds(choice.exists), cells.live());
-    };
 
     Value* result = nullptr;
     for (const Choice& choice : llvm::reverse(work.choices)) {
       const bool can_fail = any_node(*choice.value, [](const Expr& node) { return node.kind == Expr::Kind::Lookup; });
       Value* chosen = cells.lower(*choice.value, {.lanes = array_.lanes, .reads_are_safe = true},
-                                  can_fail ? existing(choice) : nullptr);
+                                  can_fail ? builder_.CreateAnd(cells.holds(choice.exists), cells.live()) : nullptr);
       result = result == nullptr ? chosen : lowering::select(builder_, cells.holds(choice.chosen), chosen, result);
     }
     if (result == nullptr) result = lowering::constant(builder_.getContext(), Scalar::zero(signal.type), array_.lanes);
@@ -147,9 +156,9 @@ class Registers::Step {
       lowering::store(builder_, signal.type, result, strip_.drain_address(at, row_in_lane_0(in_register), step_));
     }
     if (signal.is_total() && !work.choices.empty()) {
-      Value*& total = after_[registers_.positions_.at({at, 0, 0})];
+      Value*& total = after_[registers_.positions_.at({at, in_register, 0})];
       Value* with_term = lowering::apply(strip_.emitter.arithmetic(), *signal.reduction, signal.type, {total, result});
-      total = lowering::select(builder_, existing(work.choices.front()), with_term, total);
+      total = lowering::select(builder_, cells.holds(work.choices.front().exists), with_term, total);
     }
   }
 
@@ -189,8 +198,8 @@ Registers::Registers(const Strip& strip) : strip_(strip) {
     stack_.push_back(strip.emitter.local(lanes->getType(), lanes));
   };
   for (const auto& [at, signal] : llvm::enumerate(array.table.signals)) {
-    if (signal.is_total()) add({at, 0, 0}, identity_of(*signal.reduction, signal.type));
     for (int in_register = -static_cast<int>(array.table.most_rows); in_register < array.registers; ++in_register) {
+      if (signal.is_total() && in_register >= 0) add({at, in_register, 0}, identity_of(*signal.reduction, signal.type));
       for (int age = 1; age <= array.history(at, in_register); ++age) {
         add({at, in_register, age}, Scalar::zero(signal.type));
       }
@@ -204,6 +213,11 @@ void Registers::run(const Phase& phase, Value* begin, Value* end) {
   const auto steps = [&] {
     Values carried;
     for (llvm::AllocaInst* slot : stack_) carried.push_back(builder.CreateLoad(slot->getAllocatedType(), slot));
+    const LinearArray& array = strip_.array;
+    for (int64_t back = 0; back < array.period(); ++back) {
+      Value* behind = emitter.number(array.table.skew * array.row_at(0, 0) + back);
+      carried.push_back(strip_.column_place(builder.CreateSub(begin, behind)));
+    }
     carried = emitter.loop(begin, end, emitter.number(1), carried,
                            [&](Value* step, const Values& before) { return Step(*this, phase, step, before).write(); });
     for (const auto& [value, slot] : llvm::zip(carried, stack_)) builder.CreateStore(value, slot);
@@ -215,8 +229,15 @@ void Registers::run(const Phase& phase, Value* begin, Value* end) {
 Value* Registers::total(size_t signal) {
   const Signal& it = strip_.array.table.signals[signal];
   lowering::Builder& builder = strip_.emitter.builder();
-  llvm::AllocaInst* slot = stack_[positions_.at({signal, 0, 0})];
-  Value* lanes = builder.CreateLoad(slot->getAllocatedType(), slot);
+  // Lanes past the table's last row have taken terms too. Dropping them here saves a mask in every step.
+  Value* identity = lowering::constant(builder.getContext(), identity_of(*it.reduction, it.type), strip_.array.lanes);
+  Value* lanes = identity;
+  for (int in_register = 0; in_register < strip_.array.registers; ++in_register) {
+    llvm::AllocaInst* slot = stack_[positions_.at({signal, in_register, 0})];
+    Value* live = Cells(strip_, in_register, strip_.emitter.number(0)).live();
+    Value* part = lowering::select(builder, live, builder.CreateLoad(slot->getAllocatedType(), slot), identity);
+    lanes = lowering::apply(strip_.emitter.arithmetic(), *it.reduction, it.type, {lanes, part});
+  }
   for (int half = strip_.array.lanes / 2; half > 0; half /= 2) {
     std::vector<int> upper(strip_.array.lanes, 0);
     std::iota(upper.begin(), upper.begin() + half, half);

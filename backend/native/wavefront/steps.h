@@ -19,7 +19,7 @@ class Registers {
  private:
   class Step;
 
-  /// A signal's value in a register, `age` steps ago; or at age 0, the lanes of its total.
+  /// A signal's value in a register, `age` steps ago; or at age 0, that register's lanes of its total.
   struct Slot {
     size_t signal;
     int in_register;

@@ -98,7 +98,7 @@ void fill_feeds(const Strip& strip, Feed::Kind kind, const std::function<void(Se
       });
       Value* value = cell.lower(*feed.value);
       Value* address = kind == Feed::Kind::Column
-                           ? strip.column_feed_address(at, cell.index(column))
+                           ? strip.column_feed_address(at, strip.column_place(cell.index(column)))
                            : strip.feed_address(at, row_in_strip(strip, cell), step_at(strip, cell));
       lowering::store(strip.emitter.builder(), feed.value->type, value, address);
     });
