@@ -56,6 +56,27 @@ TEST(General, StencilThatReadsItsOwnStep) {
                 "u", "general", {{1, 1}, {67, 9}});
 }
 
+TEST(General, FindsLoopsForFourIndicesWithSlantedBoundaries) {
+  expect_agrees(R"(param ni, nj, nk, nl; index i in 1..ni, j in 0..nj-1, k in 1..nk, l in 1..nl
+    input x[j,k,l] : i32; output y : i32
+    u[i,j,k,l] = v[i-2,j-1,k,l+1] + v[i,j,k-1,l-1] + u[i-2,j-1,k,l+1] + x[j,k,l]
+    v[i,j,k,l] = u[i,j,k,l] - min(u[i-2,j-1,k,l+1], v[i-2,j-1,k,l+1])
+    w[i,j,k,l] = v[i,j,k,l] - u[i,j,k-1,l-1] + w[i-2,j-1,k,l+1]
+    u[i-2,j-1,k,l+1] = 1 if not (i > 2 and j > 0 and l < nl)
+    u[i,j,k-1,l-1] = 2 if not (k > 1 and l > 1), not (i+2 <= ni and j+1 < nj and k > 1 and l > 2)
+    v[i,j,k-1,l-1] = 3 if not (k > 1 and l > 1)
+    v[i-2,j-1,k,l+1] = x[j,k,l] if not (i > 2 and j > 0 and l < nl), not (i > 2 and j > 0 and k < nk and l+2 <= nl)
+    w[i-2,j-1,k,l+1] = 4 if not (i > 2 and j > 0 and l < nl)
+    y = sum[i,j,k,l](w[i,j,k,l]))",
+                "u", "general", {{2, 17, 3, 31}, {7, 5, 4, 9}});
+}
+
+TEST(General, FindsLoopsForReadsTooSteepToSkew) {
+  expect_agrees(R"(param n; index i, j in 1..n; input x[i,j] : i32; output y[i,j] : i32
+    y[i,j] = x[i,j] + (i > 1 and j+50 <= n ? y[i-1,j+50] : 0) + (j > 1 ? y[i,j-1] : 0) + (i > 1 ? y[i-1,n+1-j] : 0))",
+                "y", "general", {{1}, {67}});
+}
+
 TEST(Plan, ValuesPassedAlongAreReadAtTheirSource) {
   expect_agrees(R"(param n; index i, j, k in 1..n; input A[i,k], B[k,j] : f32; output C[i,j] : f32
     a[i,0,k] = A[i,k]; a[i,j,k] = a[i,j-1,k]

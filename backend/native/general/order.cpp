@@ -19,6 +19,8 @@ namespace {
 constexpr int cost_of_dependence = 3;
 constexpr int cost_of_stride = 4;
 
+// Without a bound, isl's search for a fused order can meet numbers so large that its budget lasts for minutes.
+constexpr int largest_fused_coefficient = 20;
 constexpr unsigned most_scheduled_boundaries = 6;
 constexpr long fewest_points_to_share = 20'000;
 
@@ -31,6 +33,11 @@ isl::set distances_in(const isl::union_map& time, const isl::union_map& dependen
   return dependences.apply_domain(time).apply_range(time).deltas().extract_set(space);
 }
 
+void set_fusion(bool fused) {
+  isl_options_set_schedule_whole_component(isl_context().get(), fused ? 1 : 0);
+  isl_options_set_schedule_max_coefficient(isl_context().get(), fused ? largest_fused_coefficient : -1);
+}
+
 isl::schedule isl_schedule_for(const Statements& statements, const isl::union_set& points) {
   const isl::union_map dependences = statements.dependences.intersect_domain(points).intersect_range(points);
   const isl::schedule_constraints valid = isl::schedule_constraints::on_domain(points)
@@ -40,9 +47,8 @@ isl::schedule isl_schedule_for(const Statements& statements, const isl::union_se
   for (const bool fused : {true, false}) {
     try {
       const IslBudget budget(fused ? refinement_operations : limits::native_operations);
-      const auto restore =
-          llvm::make_scope_exit([] { isl_options_set_schedule_whole_component(isl_context().get(), 0); });
-      isl_options_set_schedule_whole_component(isl_context().get(), fused ? 1 : 0);
+      const auto restore = llvm::make_scope_exit([] { set_fusion(false); });
+      set_fusion(fused);
       return (fused ? valid.set_proximity(dependences) : valid).compute_schedule();
     } catch (const isl::exception&) {
       continue;
