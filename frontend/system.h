@@ -80,6 +80,8 @@ enum class Op {
   // clang-format on
 };
 
+inline bool is_comparison(Op op) { return op >= Op::Equal && op <= Op::GreaterEqual; }
+
 struct Expr;
 using ExprPtr = std::shared_ptr<const Expr>;
 

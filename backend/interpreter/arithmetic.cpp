@@ -188,7 +188,7 @@ Outcome whole_power(Scalar base, int64_t exponent) {
 }  // namespace
 
 Outcome operate(Op op, Type type, const Scalar& a, const Scalar& b) {
-  if (op >= Op::Equal && op <= Op::GreaterEqual) return {Scalar::wrapped(Type::Bool, comparison(op, a, b))};
+  if (is_comparison(op)) return {Scalar::wrapped(Type::Bool, comparison(op, a, b))};
   if (op == Op::Convert) return {conversion(type, a)};
   if (op == Op::Saturate) return {saturated(type, wide(a))};
   if (op == Op::PowWhole) return whole_power(a, b.integer);

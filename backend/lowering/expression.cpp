@@ -33,7 +33,7 @@ ExprPtr narrowed_to(Type type, const Expr& expr) {
 
 /// The comparison in a narrower type, or null.
 ExprPtr narrowed(const Expr& expr) {
-  if (!is_comparison(expr)) return nullptr;
+  if (expr.kind != Expr::Kind::Apply || !is_comparison(expr.op)) return nullptr;
   ExprPtr source = widened(*expr.operands[0]);
   if (!source) source = widened(*expr.operands[1]);
   if (!source) return nullptr;
@@ -211,10 +211,6 @@ Value* lower(const Arithmetic& arithmetic, const System& system, const Expr& exp
              const Options& options, Value* mask) {
   Value* value = ExpressionLowering(arithmetic, system, leaves, options).value_of(expr, {mask, mask});
   return broadcast(arithmetic.builder, value, options.lanes);
-}
-
-bool is_comparison(const Expr& expr) {
-  return expr.kind == Expr::Kind::Apply && expr.op >= Op::Equal && expr.op <= Op::GreaterEqual;
 }
 
 ExprPtr narrow_comparisons(const ExprPtr& expr) {

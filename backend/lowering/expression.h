@@ -43,8 +43,6 @@ struct Options {
 Value* lower(const Arithmetic& arithmetic, const System& system, const Expr& expr, Leaves& leaves,
              const Options& options = {}, Value* mask = nullptr);
 
-bool is_comparison(const Expr& expr);
-
 /// The same expression with each comparison of widened integers made in their own type, as `lower` does it. It shows
 /// the widest type that the lanes really have to hold.
 ExprPtr narrow_comparisons(const ExprPtr& expr);

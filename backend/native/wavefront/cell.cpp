@@ -103,10 +103,10 @@ class CellProgrammer {
   }
 
   bool compares_narrow_feeds(const Expr& expr, bool by_data) const {
-    return lowering::is_comparison(expr) && std::ranges::all_of(expr.operands, [&](const ExprPtr& operand) {
-             return is_integer(operand->type) && bytes_of(operand->type) < compared_bytes_ &&
-                    feed_kind(*operand, by_data);
-           });
+    if (expr.kind != Expr::Kind::Apply || !is_comparison(expr.op)) return false;
+    return std::ranges::all_of(expr.operands, [&](const ExprPtr& operand) {
+      return is_integer(operand->type) && bytes_of(operand->type) < compared_bytes_ && feed_kind(*operand, by_data);
+    });
   }
 
   ExprPtr feed_for(Feed::Kind kind, const ExprPtr& value, const isl::set& cells) {
