@@ -69,6 +69,9 @@ Affine floor_div(const Affine& a, int64_t divisor);
 Affine floor_mod(const Affine& a, int64_t divisor);
 int64_t floor_div(int64_t a, int64_t divisor);
 int64_t floor_mod(int64_t a, int64_t divisor);
+/// Division that rounds up.
+inline Affine ceil_div(const Affine& a, int64_t divisor) { return -floor_div(-a, divisor); }
+inline int64_t ceil_div(int64_t a, int64_t divisor) { return floor_div(a, divisor) + (floor_mod(a, divisor) != 0); }
 
 /// A condition on params and indices. The default one always holds.
 struct Guard {

@@ -32,6 +32,7 @@ constexpr unsigned long native_operations = 20'000'000;  ///< Of isl, to order o
 // Pictures
 constexpr int64_t drawn_pes = 4096;
 constexpr int64_t drawn_points = 4096;  ///< Of a dependence graph.
+
 // Mapping
 constexpr unsigned long mapping_operations = 400'000'000;  ///< Of isl, for the whole search.
 constexpr size_t outer_choices = 24;    ///< Sets of indices that are tried as one stage's outer time.
@@ -44,6 +45,7 @@ constexpr int64_t listed_pes = 1 << 18;
 constexpr int64_t listed_transfers = 100'000;  ///< Feeds and drains of one array in JSON, or of one port in a picture.
 constexpr int64_t peak_ports = 1 << 14;  ///< With more, or past that many steps, the peak at the edge is only bounded.
 constexpr int64_t peak_steps = 1 << 20;
+constexpr int64_t counted_windows = 1 << 26;  ///< That are gone through one by one, for a buffer's traffic or stalls.
 constexpr size_t schedule_bytes = 64 << 20;
 
 // Networks

@@ -42,6 +42,9 @@ systole_library(native
   intervals/chart.cpp
   intervals/fringe.cpp
   intervals/intervals.cpp
+  lanes/boxes.cpp
+  lanes/transposition.cpp
+  lanes/vector_point.cpp
   panels/panel.cpp
   panels/panels.cpp
   skewed/orientation.cpp
@@ -50,7 +53,6 @@ systole_library(native
   skewed/statements.cpp
   skewed/tiles.cpp
   stationary/blocks.cpp
-  stationary/boxes.cpp
   stationary/describe.cpp
   stationary/dot_product.cpp
   stationary/idle_steps.cpp
@@ -60,9 +62,7 @@ systole_library(native
   stationary/register_tile.cpp
   stationary/stationary.cpp
   stationary/tiling.cpp
-  stationary/transposition.cpp
   stationary/variants.cpp
-  stationary/vector_point.cpp
   stepped/in_place.cpp
   stepped/parts.cpp
   stepped/pointwise.cpp

@@ -8,6 +8,9 @@
 
 namespace systole::native {
 
+/// Independent vectors that keep two pipelines of four cycles' latency busy.
+constexpr int vectors_in_flight = 8;
+
 /// How a kernel runs the points of the equations that have the most of them, at some sizes.
 struct Execution {
   double lanes = 1;  ///< The points that one instruction works on. Idle lanes don't count.

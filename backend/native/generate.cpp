@@ -10,11 +10,10 @@
 #include "ir/analysis/budget.h"
 #include "ir/transform/held_types.h"
 #include "runtime/limits.h"
+#include "runtime/native/cache.h"
 
 namespace systole::native {
 namespace {
-
-constexpr int64_t cache_line = 64;
 
 /// Gives an output's elements that its guard leaves out their zeros.
 class ZeroKernel final : public Kernel {

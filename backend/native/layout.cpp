@@ -6,14 +6,13 @@
 #include "ir/analysis/index_space.h"
 #include "ir/analysis/sets.h"
 #include "ir/analysis/storage.h"
+#include "runtime/native/cache.h"
 
 namespace systole::native {
 namespace {
 
 /// The longest constant distance that an axis wraps round. A longer one is taken as unbounded.
 constexpr int64_t longest_wrap = 1 << 20;
-
-constexpr int64_t cache_line = 64;
 
 /// Replaces each piece by a Piecewise of its value.
 Piecewise each_piece(const Piecewise& whole, const std::function<Piecewise(const Affine&)>& change) {

@@ -2,12 +2,9 @@
 
 namespace systole::native {
 
-using stationary::for_each;
-using stationary::Number;
-
-void emit_line(Emitter& emitter, const stationary::RunTimeInterval& points, int lanes, const LineBody& body) {
+void emit_line(Emitter& emitter, const RunTimeInterval& points, int lanes, const LineBody& body) {
   lowering::Builder& builder = emitter.builder();
-  const auto run = [&](const stationary::RunTimeInterval& firsts, int width) {
+  const auto run = [&](const RunTimeInterval& firsts, int width) {
     for_each(emitter, firsts, width, [&](Number first) { body.store(first, width, body.evaluate(first, width)); });
   };
   if (lanes == 1) return run(points, 1);
@@ -21,7 +18,7 @@ void emit_line(Emitter& emitter, const stationary::RunTimeInterval& points, int 
       const Number pairs = last_vector.minus(aligned).plus(lanes - 1).at_least(0).over(2 * lanes);
       const Number rest = aligned.plus(pairs.times(2 * lanes));
       run({aligned, rest.minus(1)}, 2 * lanes);
-      emitter.when(rest.is_below(last_vector), [&] { run(stationary::RunTimeInterval::of(rest), lanes); });
+      emitter.when(rest.is_below(last_vector), [&] { run(RunTimeInterval::of(rest), lanes); });
       body.store(points.first, lanes, head);
     } else {
       run({points.first, last_vector.minus(1)}, lanes);

@@ -7,14 +7,13 @@
 
 #include "backend/lowering/target.h"
 #include "mapping/array/timeline.h"
+#include "runtime/native/cache.h"
 
 namespace systole::simulator {
 
 using mapping::Bounds;
 using mapping::Interval;
 using Offset = int64_t;
-
-constexpr int cache_line = 64;
 
 /// The planes of the last few cycles. One that drifts comes up that many bytes earlier each time round, so what it
 /// holds moves on without being copied; after `laps` rounds it is copied back to where it began.

@@ -121,7 +121,7 @@ void Timing::write_ending(const Memory& memory) {
   const Coordinates now{{cycle_}, ahead_.sizes};
   const Affine taken = Affine::index(0) - memory.skew.cycles.last + endless.period * Affine::param(endless.param);
   const Net least = Net::constant(size.range().least);
-  const Net found = now.number(-floor_div(-taken, endless.period));
+  const Net found = now.number(ceil_div(taken, endless.period));
   scope_.update(size, {{!ahead_.run, endless.pretended}, {ahead_.advance & ends, max(found, least)}});
   const Net is_whole = now.condition(Guard::equal(floor_mod(taken, endless.period), {}));
   scope_.assign(reference(stage_.outline.alarms.at(Alarm::BadSize), {}),

@@ -8,6 +8,7 @@
 
 #include "runtime/error.h"
 #include "runtime/interrupt.h"
+#include "runtime/limits.h"
 
 namespace systole::mapping {
 namespace {
@@ -152,9 +153,9 @@ class BoxSum {
     long double sum = 0;
     if (is_exact_ || count <= samples_) {
       readings_ += count;
-      if (readings_ > most_counted_windows)
+      if (readings_ > limits::counted_windows)
         throw Error(fmt::format("a buffer would be filled more than {} times, which is too many to count",
-                                most_counted_windows))
+                                limits::counted_windows))
             .help("give smaller sizes, or more SRAM");
       for (int64_t window = 0; window < count; ++window) sum += term(window);
       if (count > samples_of_counter) check_interrupt();

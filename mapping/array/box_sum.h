@@ -5,9 +5,6 @@
 
 namespace systole::mapping {
 
-/// That are gone through one by one, for a buffer's traffic or stalls.
-constexpr int64_t most_counted_windows = 1 << 26;
-
 /// For each counter up to the Step, how many of its values share a window; 0 for all of them.
 using Spans = Vector;
 
@@ -16,7 +13,7 @@ Spans spans_of(const Array& array, const Windows& windows);
 double count_windows(const Array& array, const Spans& spans);
 
 /// The sum of the boxes' volumes, less what they share. It is a product over the groups of counters that nothing ties
-/// together. Throws an Error if one group has more than most_counted_windows readings.
+/// together. Throws an Error if one group has more than limits::counted_windows readings.
 int64_t elements_moved(const Array& array, const PortBuffer& buffer);
 
 /// The same from a few windows of each group, for any spans, as if no counter had bounds. It is exact where the

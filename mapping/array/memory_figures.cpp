@@ -7,6 +7,7 @@
 
 #include "mapping/array/box_sum.h"
 #include "runtime/interrupt.h"
+#include "runtime/limits.h"
 
 namespace systole {
 namespace {
@@ -31,9 +32,9 @@ class StallCount {
  public:
   StallCount(const Design& design, const Array& array) : bandwidth_(design.bandwidth), timeline_(array) {
     for (const PortBuffer& buffer : array.port_buffers) {
-      if (count_windows(array, spans_of(array, buffer.windows)) > most_counted_windows)
+      if (count_windows(array, spans_of(array, buffer.windows)) > limits::counted_windows)
         throw Error(fmt::format("the buffer of '{}' has more than {} windows, which is too many to count the stalls",
-                                design.memory.variables[buffer.memory].name, most_counted_windows))
+                                design.memory.variables[buffer.memory].name, limits::counted_windows))
             .help("give smaller sizes or more SRAM, or leave the bandwidth open");
       channels_.push_back({TransferQueue(design, array, timeline_, buffer)});
     }

@@ -58,7 +58,7 @@ int64_t change_between_tiles(const SpaceTime& space_time, const Affine& value) {
     change += std::max(std::abs(along), std::abs(across));
   }
   for (const Affine::Quotient& part : value.quotients)
-    change += std::abs(part.coefficient) * -floor_div(-change_between_tiles(space_time, part.numerator), part.divisor);
+    change += std::abs(part.coefficient) * ceil_div(change_between_tiles(space_time, part.numerator), part.divisor);
   return change;
 }
 

@@ -8,8 +8,6 @@
 namespace systole::mapping {
 namespace {
 
-int64_t ceil_div(int64_t a, int64_t b) { return (a + b - 1) / b; }
-
 std::vector<Affine> forms_of(const Matrix& rows) {
   std::vector<Affine> forms;
   forms.reserve(rows.size());

@@ -12,8 +12,6 @@
 namespace systole::mapping {
 namespace {
 
-int64_t ceil_div(int64_t a, int64_t b) { return -floor_div(-a, b); }
-
 class OpenBuffers {
  public:
   OpenBuffers(Design& design, size_t stage)

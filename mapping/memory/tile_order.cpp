@@ -11,8 +11,6 @@ namespace {
 constexpr int64_t spill_chunk = 4;
 constexpr int64_t spill_banks = 2;
 
-int64_t ceil_div(int64_t a, int64_t b) { return (a + b - 1) / b; }
-
 class OrderSearch {
  public:
   OrderSearch(const ArrayPlan& plan, DesignMemory& memory, const MemoryOptions& options)

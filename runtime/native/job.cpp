@@ -6,12 +6,12 @@
 #include <cmath>
 #include <cstdlib>
 
+#include "runtime/native/cache.h"
 #include "runtime/native/resources.h"
 
 namespace systole::native {
 namespace {
 
-constexpr int64_t cache_line = 64;
 constexpr int64_t huge_page = int64_t{2} << 20;
 /// A workspace up to this size is kept for the next call, which would otherwise spend longer on page faults than on
 /// its work.

@@ -7,13 +7,6 @@
 namespace systole::native::intervals {
 namespace {
 
-using stationary::Box;
-using stationary::Context;
-using stationary::for_each;
-using stationary::Number;
-using stationary::RunTimeInterval;
-using stationary::VectorPoint;
-
 class FringeKernel final : public Kernel {
  public:
   FringeKernel(const Plan& plan, const Tile& tile, const Target& target) : tile_(tile) {
@@ -114,7 +107,7 @@ class FringeKernel final : public Kernel {
   }
 
   const Tile& tile_;
-  stationary::Layouts layouts_;
+  Layouts layouts_;
   std::vector<int> lanes_;  ///< By reduction.
 };
 

@@ -6,19 +6,15 @@
 
 #include "backend/native/cells.h"
 #include "backend/native/intervals/fringe.h"
+#include "backend/native/lanes/boxes.h"
 #include "backend/native/nested.h"
 #include "backend/native/pipeline.h"
-#include "backend/native/stationary/boxes.h"
 #include "ir/analysis/index_space.h"
 #include "ir/analysis/sets.h"
 
 namespace systole::native {
 namespace intervals {
 namespace {
-
-using stationary::Box;
-using stationary::Number;
-using stationary::RunTimeInterval;
 
 /// A larger tile leaves more terms to its fringe, and a smaller one packs its operands more often.
 constexpr int64_t tile_vectors = 4;
@@ -64,8 +60,8 @@ class IntervalKernel final : public Kernel {
   std::vector<Scratch> scratch() const override { return scratch_; }
 
   void emit(Emitter& emitter) const override {
-    const RunTimeInterval rows = stationary::interval_of(emitter, rows_);
-    const RunTimeInterval columns = stationary::interval_of(emitter, columns_);
+    const RunTimeInterval rows = interval_of(emitter, rows_);
+    const RunTimeInterval columns = interval_of(emitter, columns_);
     const TaskPipeline pipeline(emitter, 0, columns.size().plus(1));
     const Number most = columns.size().over(2 * tile_.columns).at_least(1);
     Value* threads = most.at_most(emitter.threads_for({rows.size(), columns.size()}));
@@ -79,7 +75,7 @@ class IntervalKernel final : public Kernel {
       for (const auto& [variable, at] : in_scratch_)
         frame.homes[variable] = emitter.scratch(at, scratch_[at].per_thread ? worker : nullptr);
       for (const auto& [copy, variable] : outer_homes_) frame.homes[copy] = emitter.base(variable);
-      stationary::for_each(emitter, cells, tile_.columns, [&](Number left) {
+      for_each(emitter, cells, tile_.columns, [&](Number left) {
         const Number progress = left.plus(tile_.columns).minus(columns.first);
         emitter.poll();
         pipeline.await_previous(task, progress);

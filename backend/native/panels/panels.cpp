@@ -3,16 +3,13 @@
 #include <fmt/ranges.h>
 
 #include "backend/native/cells.h"
+#include "backend/native/lanes/boxes.h"
 #include "backend/native/nested.h"
 #include "backend/native/panels/panel.h"
-#include "backend/native/stationary/boxes.h"
 
 namespace systole::native {
 namespace panels {
 namespace {
-
-using stationary::Number;
-using stationary::RunTimeInterval;
 
 /// Threads take this many runs of panels each.
 constexpr int64_t tasks_per_thread = 8;
@@ -66,7 +63,7 @@ class PanelledKernel final : public Kernel {
     Values work;
     Number others(emitter, 1);
     for (const Axis& axis : panel_.box) {
-      box.push_back(stationary::interval_of(emitter, axis));
+      box.push_back(interval_of(emitter, axis));
       work.push_back(box.back().size());
       if (axis.subscript != panel_.lane && axis.subscript != panel_.along) others = others.times(box.back().size());
     }

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "backend/native/cells.h"
-#include "backend/native/stationary/vector_point.h"
+#include "backend/native/lanes/vector_point.h"
 #include "ir/analysis/index_space.h"
 #include "ir/print.h"
 
@@ -116,12 +116,12 @@ class OrientationSearch {
   void keep(Orientation it) {
     const std::vector<Affine> element = it.element();
     const auto stride = [&](VariableId variable, const std::vector<Affine>& subscripts) {
-      return stationary::stride_along(request_.plan.homes[variable].layout, subscripts, it.lane());
+      return stride_along(request_.plan.homes[variable].layout, subscripts, it.lane());
     };
     for (size_t at = 0; at < equations_.size(); ++at) {
       any_node(*substitute(equations_[at].value, by_position(element)), [&](const Expr& node) {
         if (node.kind == Expr::Kind::Read && !request_.group.defines(node.variable) &&
-            !stationary::is_short(stride(node.variable, node.affine)))
+            !is_short(stride(node.variable, node.affine)))
           ++(is_deep_[at] && uses(node, step) ? it.scattered : it.misfits);
         return false;
       });

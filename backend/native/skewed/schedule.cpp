@@ -60,8 +60,7 @@ std::optional<Node> node_of(const System& system, const std::vector<Statement>& 
     Statement statement = statements[component.front()];
     statement.value = rewrite(statement.value, [&](const ExprPtr& read) {
       if (const size_t source = source_in(node.statements, *read); source < node.statements.size())
-        return stationary::Placeholder{stationary::Placeholder::Kind::After, static_cast<int>(source)}.as_expr(
-            read->type);
+        return Placeholder{Placeholder::Kind::After, static_cast<int>(source)}.as_expr(read->type);
       if (const auto plane = Plane::of(system, read->variable)) node.reads.emplace(plane->ring, distance_of(*read));
       return read;
     });
@@ -229,8 +228,8 @@ class Scheduler {
     for (const Statement& statement : node.statements) {
       const std::optional<Plane> plane = Plane::of(system_, statement.target);
       if (!plane &&
-          std::abs(stationary::stride_along(request_.plan.homes[statement.target].layout, statement.element, lane_)
-                       .value_or(0)) != 1)
+          std::abs(stride_along(request_.plan.homes[statement.target].layout, statement.element, lane_).value_or(0)) !=
+              1)
         return 1;
       lanes = std::min({lanes, request_.target.lanes_of(statement.value->type),
                         stationary::lanes_for(request_.target, *lowering::narrow_comparisons(statement.value), lane_)});

@@ -19,7 +19,7 @@ class SkewedKernel final : public Kernel {
  public:
   SkewedKernel(const Request& request, Orientation orientation, Schedule schedule)
       : system_(request.plan.system),
-        homes_(stationary::home_layouts(request.plan, request.group)),
+        homes_(home_layouts(request.plan, request.group)),
         orientation_(std::move(orientation)),
         schedule_(std::move(schedule)),
         geometry_(request, orientation_, schedule_),
@@ -79,7 +79,7 @@ class SkewedKernel final : public Kernel {
 
  private:
   const System& system_;
-  stationary::Layouts homes_;
+  Layouts homes_;
   Orientation orientation_;
   Schedule schedule_;
   Geometry geometry_;

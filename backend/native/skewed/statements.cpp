@@ -4,7 +4,7 @@
 
 #include "backend/native/borders.h"
 #include "backend/native/cells.h"
-#include "backend/native/stationary/vector_point.h"
+#include "backend/native/lanes/vector_point.h"
 #include "ir/analysis/index_space.h"
 #include "ir/analysis/sets.h"
 
@@ -95,9 +95,8 @@ class StatementMaker {
         const Vector distance = *uniform_distance(equation.subscripts, node.affine);
         return read_of(ring_of(node.variable), times(orientation_.rows, distance));
       }
-      const auto stride =
-          stationary::stride_along(request_.plan.homes[node.variable].layout, node.affine, orientation_.lane());
-      return stationary::is_short(stride) || uses(node, step) ? site.expr : staged(site);
+      const auto stride = stride_along(request_.plan.homes[node.variable].layout, node.affine, orientation_.lane());
+      return is_short(stride) || uses(node, step) ? site.expr : staged(site);
     });
     const isl::set domain = set_of(system_, here_.size(), equation.domain);
     const isl::set inside = inside_of(domain, *value);

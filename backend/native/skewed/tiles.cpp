@@ -2,23 +2,17 @@
 
 #include <algorithm>
 
+#include "backend/native/lanes/placeholder.h"
 #include "backend/native/lines.h"
 #include "backend/native/nested.h"
 #include "backend/native/pipeline.h"
-#include "backend/native/stationary/nest.h"
 #include "ir/analysis/index_space.h"
 #include "ir/analysis/sets.h"
+#include "runtime/native/cache.h"
 
 namespace systole::native::skewed {
 namespace {
 
-using stationary::Box;
-using stationary::Context;
-using stationary::for_each;
-using stationary::Number;
-using stationary::RunTimeInterval;
-
-constexpr int64_t cache_line = 64;
 /// Between planes, so that the same point of each falls on another set of the cache.
 constexpr int64_t spare_lines = 5;
 /// The cache lines along a tile's lanes, for the first cache and for the second.
@@ -49,8 +43,7 @@ Guard bounds_on(const Guard& domain, IndexId coordinate) {
 class TileWriter {
  public:
   /// `wrap` is the param that holds the number of sheared lines in a plane.
-  TileWriter(Emitter& emitter, stationary::Layouts homes, const Schedule& schedule, const Geometry& geometry,
-             ParamId wrap)
+  TileWriter(Emitter& emitter, Layouts homes, const Schedule& schedule, const Geometry& geometry, ParamId wrap)
       : emitter_(emitter),
         schedule_(schedule),
         geometry_(geometry),
@@ -163,14 +156,14 @@ class TileWriter {
 
   Values evaluate(const Bundle& bundle, const Box& first, int lanes) const {
     Values values;
-    stationary::VectorPoint point(context_, first, lane_, lanes);
-    point.held = [&](const Expr& read) { return values[stationary::Placeholder::of(read)->number]; };
+    VectorPoint point(context_, first, lane_, lanes);
+    point.held = [&](const Expr& read) { return values[Placeholder::of(read)->number]; };
     for (const Statement& statement : bundle.statements) values.push_back(point.evaluate(*statement.value));
     return values;
   }
 
   void store(const Bundle& bundle, const Box& first, int lanes, const Values& values) const {
-    stationary::VectorPoint point(context_, first, lane_, lanes);
+    VectorPoint point(context_, first, lane_, lanes);
     for (const auto& [statement, value] : llvm::zip(bundle.statements, values))
       if (layouts_.contains(statement.target))
         point.store(statement.target, statement.value->type, statement.element, value);
@@ -181,14 +174,14 @@ class TileWriter {
   const Geometry& geometry_;
   int lane_;
   Layout plane_;
-  stationary::Layouts layouts_;
+  Layouts layouts_;
   Context context_;
 };
 
 /// Writes the loops over the tiles.
 class TileWalk {
  public:
-  TileWalk(Emitter& emitter, const stationary::Layouts& homes, const Schedule& schedule, const Geometry& geometry)
+  TileWalk(Emitter& emitter, const Layouts& homes, const Schedule& schedule, const Geometry& geometry)
       : emitter_(emitter),
         builder_(emitter.builder()),
         homes_(homes),
@@ -198,7 +191,7 @@ class TileWalk {
         whole_(emitter),
         farthest_(geometry.box.size()) {
     for (int at = 0; at <= lane_; ++at) {
-      whole_ = whole_.with(at, stationary::interval_of(emitter, geometry.box[at]));
+      whole_ = whole_.with(at, interval_of(emitter, geometry.box[at]));
       for (const std::vector<Bundle>& nest : schedule.nests)
         for (const Bundle& bundle : nest) farthest_[at] = std::max(farthest_[at], bundle.offsets[at]);
       if (at > 0 && !free_ && schedule.is_free[at]) free_ = at;
@@ -338,7 +331,7 @@ class TileWalk {
 
   Emitter& emitter_;
   lowering::Builder& builder_;
-  const stationary::Layouts& homes_;
+  const Layouts& homes_;
   const Schedule& schedule_;
   const Geometry& geometry_;
   int lane_;
@@ -396,8 +389,7 @@ std::vector<Scratch> scratch_of(const Schedule& schedule, const Geometry& geomet
   return all;
 }
 
-void emit_tiles(Emitter& emitter, const stationary::Layouts& homes, const Schedule& schedule,
-                const Geometry& geometry) {
+void emit_tiles(Emitter& emitter, const Layouts& homes, const Schedule& schedule, const Geometry& geometry) {
   TileWalk(emitter, homes, schedule, geometry).emit();
 }
 

@@ -6,8 +6,8 @@
 //         for each nest, line, bundle and vector
 #pragma once
 
+#include "backend/native/lanes/vector_point.h"
 #include "backend/native/skewed/schedule.h"
-#include "backend/native/stationary/vector_point.h"
 
 namespace systole::native::skewed {
 
@@ -32,6 +32,6 @@ struct Geometry {
 /// The counters of the tasks, then each ring.
 std::vector<Scratch> scratch_of(const Schedule& schedule, const Geometry& geometry);
 
-void emit_tiles(Emitter& emitter, const stationary::Layouts& homes, const Schedule& schedule, const Geometry& geometry);
+void emit_tiles(Emitter& emitter, const Layouts& homes, const Schedule& schedule, const Geometry& geometry);
 
 }  // namespace systole::native::skewed

@@ -1,8 +1,8 @@
 // Sums of products of narrow integers, several steps to an instruction. They wrap, so any grouping gives the same.
 #pragma once
 
+#include "backend/native/lanes/vector_point.h"
 #include "backend/native/stationary/nest.h"
-#include "backend/native/stationary/vector_point.h"
 
 namespace systole::native::stationary {
 

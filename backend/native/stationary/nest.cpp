@@ -54,13 +54,6 @@ IndexId Nest::add_unit_index(const System& system, std::vector<IndexId>& list) {
   return index;
 }
 
-ExprPtr Placeholder::as_expr(Type type) const { return make_supplied({static_cast<int>(kind), number}, type); }
-
-std::optional<Placeholder> Placeholder::of(const Expr& expr) {
-  if (expr.kind != Expr::Kind::Read || expr.variable >= 0) return std::nullopt;
-  return Placeholder{static_cast<Kind>(expr.supplied.list), expr.supplied.position};
-}
-
 std::variant<std::vector<Nest>, Refusal> nests_of(const Plan& plan, const Group& group) {
   const auto equation = [&](size_t at) -> const Equation& { return plan.system.equations[at]; };
   if (std::ranges::any_of(group.equations, [&](size_t at) { return group.is_read_by(*equation(at).value); })) {

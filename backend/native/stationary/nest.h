@@ -2,6 +2,7 @@
 // a recurrence takes its steps.
 #pragma once
 
+#include "backend/native/lanes/placeholder.h"
 #include "backend/native/shape.h"
 
 namespace systole::native::stationary {
@@ -45,22 +46,6 @@ struct Nest {
   std::vector<IndexId> indices() const;
   /// Adds an index that only takes the value 0 to one of the two lists.
   IndexId add_unit_index(const System& system, std::vector<IndexId>& list);
-};
-
-/// A leaf of a step's expression whose value is in a register.
-struct Placeholder {
-  enum class Kind {
-    Before,   ///< An accumulator before this step.
-    After,    ///< An earlier accumulator after this step.
-    Operand,  ///< One of Tiling::operands.
-  };
-
-  Kind kind = Kind::Before;
-  int number = 0;
-
-  ExprPtr as_expr(Type type) const;
-  static std::optional<Placeholder> of(const Expr& expr);
-  bool operator==(const Placeholder&) const = default;
 };
 
 /// The nests that compute the group, in any order.

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "backend/native/stationary/transposition.h"
+#include "backend/native/lanes/transposition.h"
 #include "ir/traverse.h"
 
 namespace systole::native::stationary {

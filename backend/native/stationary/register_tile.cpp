@@ -1,6 +1,6 @@
 #include "backend/native/stationary/register_tile.h"
 
-#include "backend/native/stationary/transposition.h"
+#include "backend/native/lanes/transposition.h"
 
 namespace systole::native::stationary {
 namespace {

@@ -3,10 +3,11 @@
 #include <algorithm>
 
 #include "backend/lowering/elementary.h"
+#include "backend/native/lanes/transposition.h"
 #include "backend/native/stationary/idle_steps.h"
-#include "backend/native/stationary/transposition.h"
 #include "ir/analysis/index_space.h"
 #include "ir/traverse.h"
+#include "runtime/native/cache.h"
 
 namespace systole::native::stationary {
 namespace {
@@ -17,9 +18,6 @@ constexpr int scattered_cost = 16;
 constexpr int64_t most_tile_operations = 256;
 /// Each row keeps a pointer in a general register.
 constexpr int most_rows = 8;
-/// Independent vectors that keep two pipelines of four cycles' latency busy.
-constexpr int vectors_in_flight = 8;
-constexpr int64_t cache_line = 64;
 /// How much of each step a block of columns packs: enough of a source row for the prefetcher to get going.
 constexpr int64_t packed_step_bytes = 1024;
 /// A small cache gets a narrower block rather than a shallower one, after each of which the accumulators go to memory.

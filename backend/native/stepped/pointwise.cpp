@@ -12,10 +12,6 @@
 namespace systole::native::stepped {
 namespace {
 
-using stationary::Box;
-using stationary::Number;
-using stationary::RunTimeInterval;
-
 /// Threads never share a cache line of a single row.
 constexpr int64_t fewest_shared_points = 64;
 
@@ -25,7 +21,7 @@ class PointwiseKernel final : public Kernel {
   PointwiseKernel(const Request& request, std::vector<IndexId> loops)
       : system_(request.plan.system),
         equation_(system_.equations.front()),
-        layouts_(stationary::home_layouts(request.plan, request.group)),
+        layouts_(home_layouts(request.plan, request.group)),
         loops_(std::move(loops)),
         box_(IndexSpace(system_, equation_.indices).bounding_box(equation_.domain, equation_.indices)),
         lanes_(std::min(
@@ -55,22 +51,22 @@ class PointwiseKernel final : public Kernel {
         for (const IndexId index : loops_) box = box.with(index, box.bounds(box_, index));
         const Values& params = inner.frame().params;
         box = box.with(loops_.front(), RunTimeInterval{{inner, params.end()[-2]}, {inner, params.back()}});
-        emit_loops(stationary::Context::at_homes(inner, layouts_), box, 0);
+        emit_loops(Context::at_homes(inner, layouts_), box, 0);
       });
     });
   }
 
  private:
-  void emit_loops(const stationary::Context& context, const Box& box, size_t depth) const {
+  void emit_loops(const Context& context, const Box& box, size_t depth) const {
     Emitter& emitter = context.emitter;
     const IndexId index = loops_[depth];
     const RunTimeInterval values = box.where(equation_.domain, index, Box::At::Some);
     if (depth + 1 < loops_.size())
-      return stationary::for_each(emitter, values, 1,
-                                  [&](Number value) { emit_loops(context, box.with(index, value), depth + 1); });
+      return for_each(emitter, values, 1,
+                      [&](Number value) { emit_loops(context, box.with(index, value), depth + 1); });
     const Type type = equation_.value->type;
     const auto point = [&](Number first, int lanes) {
-      return stationary::VectorPoint(context, box.with(index, first), index, lanes);
+      return VectorPoint(context, box.with(index, first), index, lanes);
     };
     emit_line(
         emitter, values, lanes_,
@@ -84,7 +80,7 @@ class PointwiseKernel final : public Kernel {
 
   const System& system_;
   const Equation& equation_;
-  stationary::Layouts layouts_;
+  Layouts layouts_;
   std::vector<IndexId> loops_;
   Guard box_;
   int lanes_;
@@ -103,10 +99,10 @@ std::unique_ptr<Kernel> make_pointwise_kernel(const Request& request) {
     return nullptr;
   std::vector<IndexId> loops = equation.indices;
   const auto lane = std::ranges::find_if(loops, [&](IndexId index) {
-    return stationary::stride_along(plan.homes[equation.variable].layout, equation.subscripts, index) == 1 &&
+    return stride_along(plan.homes[equation.variable].layout, equation.subscripts, index) == 1 &&
            !any_node(value, [&](const Expr& node) {
-             return node.kind == Expr::Kind::Read && !stationary::is_short(stationary::stride_along(
-                                                         plan.homes[node.variable].layout, node.affine, index));
+             return node.kind == Expr::Kind::Read &&
+                    !is_short(stride_along(plan.homes[node.variable].layout, node.affine, index));
            });
   });
   if (lane == loops.end()) return nullptr;

@@ -18,7 +18,7 @@ constexpr int64_t fewest_columns = 16;
 class SweepBuilder {
  public:
   SweepBuilder(const Plan& plan, const Group& group)
-      : plan_(plan), system_(plan.system), group_(group), layouts_(stationary::home_layouts(plan, group)) {}
+      : plan_(plan), system_(plan.system), group_(group), layouts_(home_layouts(plan, group)) {}
 
   /// Takes the equations in any order in which each follows those that it reads and is tied to the ones before it.
   std::variant<Sweep, Refusal> build() && {
@@ -41,19 +41,19 @@ class SweepBuilder {
 
  private:
   std::optional<int64_t> stride_of(const Expr& read, IndexId index) const {
-    return stationary::stride_along(layouts_.at(read.variable), read.affine, index);
+    return stride_along(layouts_.at(read.variable), read.affine, index);
   }
 
   /// The indices in the order of the read's subscripts, if it sweeps them with the last along memory.
   std::vector<IndexId> order_in(const Expr& read, std::vector<IndexId> indices) const {
     const auto position = [&](IndexId index) {
       const auto has_it = [&](const Affine& subscript) { return subscript.uses(index); };
-      return std::pair(stationary::is_short(stride_of(read, index)),
+      return std::pair(is_short(stride_of(read, index)),
                        std::ranges::find_if(read.affine, has_it) - read.affine.begin());
     };
     std::ranges::stable_sort(indices, {}, position);
-    const auto is_short = [&](IndexId index) { return stationary::is_short(stride_of(read, index)); };
-    const bool sweeps = !indices.empty() && std::ranges::count_if(indices, is_short) == 1 &&
+    const auto runs_along = [&](IndexId index) { return is_short(stride_of(read, index)); };
+    const bool sweeps = !indices.empty() && std::ranges::count_if(indices, runs_along) == 1 &&
                         std::abs(*stride_of(read, indices.back())) == 1;
     return sweeps ? indices : std::vector<IndexId>{};
   }
@@ -142,7 +142,7 @@ class SweepBuilder {
 
     bool is_tied = sweep_.members.empty();
     for (const ExprPtr& read : reads_in(member.equation.value)) {
-      if (!stationary::is_short(stride_of(*read, sweep_.column))) return false;
+      if (!is_short(stride_of(*read, sweep_.column))) return false;
       if (order_in(*read, sweep_.coordinates()) == sweep_.coordinates()) member.swept.push_back(read);
       if (group_.defines(read->variable)) {
         const Member* source = member_of(read->variable);
@@ -152,7 +152,7 @@ class SweepBuilder {
       is_tied = is_tied || group_.defines(read->variable) || is_swept(*read);
     }
     const std::optional<int64_t> stored =
-        stationary::stride_along(layouts_.at(equation.variable), member.equation.subscripts, sweep_.column);
+        stride_along(layouts_.at(equation.variable), member.equation.subscripts, sweep_.column);
     if (!is_tied || member_of(equation.variable) || (kind == Kind::Element && std::abs(stored.value_or(0)) != 1))
       return false;
     sweep_.members.push_back(std::move(member));
@@ -168,7 +168,7 @@ class SweepBuilder {
   const Plan& plan_;
   const System& system_;
   const Group& group_;
-  stationary::Layouts layouts_;
+  Layouts layouts_;
   Sweep sweep_;
 };
 

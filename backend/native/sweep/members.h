@@ -1,7 +1,7 @@
 // Equations that pass once over a matrix, in one space of rows and columns, and the order in which a row takes them.
 #pragma once
 
-#include "backend/native/stationary/vector_point.h"
+#include "backend/native/lanes/vector_point.h"
 
 namespace systole::native::sweep {
 

@@ -11,17 +11,9 @@
 namespace systole::native::sweep {
 namespace {
 
-using stationary::Box;
-using stationary::for_each;
-using stationary::Number;
-using stationary::Placeholder;
-using stationary::RunTimeInterval;
-using stationary::VectorPoint;
 using Kind = Member::Kind;
 
 constexpr int strip_rows = 4;
-/// Independent vectors that keep two pipelines of four cycles' latency busy.
-constexpr int vectors_in_flight = 8;
 /// The most operations in the unrolled step of a pass.
 constexpr int64_t most_step_operations = 160;
 /// A lane takes this many terms before it is folded into the result, so that a long sum doesn't lose its small ones.
@@ -37,7 +29,7 @@ bool folds_lanes(const Member& member) { return member.kind == Kind::AlongRow ||
 
 class StripEmitter {
  public:
-  StripEmitter(const stationary::Context& context, const Strips& strips)
+  StripEmitter(const Context& context, const Strips& strips)
       : context_(context),
         emitter_(context.emitter),
         builder_(emitter_.builder()),
@@ -178,8 +170,8 @@ class StripEmitter {
             result[0]);
     };
     if (member.kind == Kind::Total) return combine(number(0), 1, nullptr);
-    stationary::for_each_vector(emitter_, whole_[column_], lanes_,
-                                [&](Number column, Value* mask) { combine(column, lanes_, mask); });
+    for_each_vector(emitter_, whole_[column_], lanes_,
+                    [&](Number column, Value* mask) { combine(column, lanes_, mask); });
   }
 
   static void store(const Member& member, const VectorPoint& point, Value* value) {
@@ -333,7 +325,7 @@ class StripEmitter {
                            own.last.at_most(done.first.minus(1)).if_else(is_before, own.last)};
       if (held && scattered.is_always() && !sweep_.rows.empty() && strips_.vectors[member.pass] > 1)
         part.first = fold_in_chains(line, member, part, running(member, row));
-      stationary::for_each_vector(emitter_, part, lanes_, step);
+      for_each_vector(emitter_, part, lanes_, step);
     });
     if (held) accumulate(member, running(member, row), get());
   }
@@ -358,7 +350,7 @@ class StripEmitter {
     return rest;
   }
 
-  const stationary::Context& context_;
+  const Context& context_;
   Emitter& emitter_;
   lowering::Builder& builder_;
   const Strips& strips_;
@@ -441,6 +433,6 @@ Strips choose_strips(const System& system, const Target& target, Sweep sweep) {
   return strips;
 }
 
-void emit_strips(const stationary::Context& context, const Strips& strips) { StripEmitter(context, strips).emit(); }
+void emit_strips(const Context& context, const Strips& strips) { StripEmitter(context, strips).emit(); }
 
 }  // namespace systole::native::sweep

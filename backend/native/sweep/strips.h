@@ -28,6 +28,6 @@ struct Strips {
 
 Strips choose_strips(const System& system, const Target& target, Sweep sweep);
 
-void emit_strips(const stationary::Context& context, const Strips& strips);
+void emit_strips(const Context& context, const Strips& strips);
 
 }  // namespace systole::native::sweep

@@ -16,7 +16,7 @@ constexpr double cycles_a_row = 16;
 class SweepKernel final : public Kernel {
  public:
   SweepKernel(const Request& request, Sweep sweep)
-      : layouts_(stationary::home_layouts(request.plan, request.group)),
+      : layouts_(home_layouts(request.plan, request.group)),
         strips_(choose_strips(request.plan.system, request.target, std::move(sweep))) {}
 
   std::vector<std::string> explain() const override {
@@ -44,10 +44,10 @@ class SweepKernel final : public Kernel {
 
   std::vector<Scratch> scratch() const override { return strips_.scratch(); }
 
-  void emit(Emitter& emitter) const override { emit_strips(stationary::Context::at_homes(emitter, layouts_), strips_); }
+  void emit(Emitter& emitter) const override { emit_strips(Context::at_homes(emitter, layouts_), strips_); }
 
  private:
-  stationary::Layouts layouts_;
+  Layouts layouts_;
   Strips strips_;
 };
 

@@ -29,7 +29,7 @@ class Scheduler {
   Scheduler(const Request& request, Placement placement)
       : request_(request),
         system_(request.plan.system),
-        schedule_{.placement = std::move(placement), .layouts = stationary::home_layouts(request.plan, request.group)},
+        schedule_{.placement = std::move(placement), .layouts = home_layouts(request.plan, request.group)},
         placement_(schedule_.placement),
         statements_(placement_.statements),
         space_(system_, placement_.coordinates) {}
@@ -225,8 +225,7 @@ class Scheduler {
 
   bool crosses_rows(size_t statement) const {
     const auto crosses = [&](VariableId array, const std::vector<Affine>& subscripts) {
-      return !stationary::is_short(
-          stationary::stride_along(schedule_.layouts.at(array), subscripts, placement_.lane_coordinate));
+      return !is_short(stride_along(schedule_.layouts.at(array), subscripts, placement_.lane_coordinate));
     };
     const auto copies_across = [&](const std::pair<const size_t, size_t>& copy) {
       const Equation& to = statements_[copy.first].equation;
@@ -247,7 +246,7 @@ class Scheduler {
       return dependence.source == statement && dependence.sink == statement &&
              ever(dependence, level_along(loops_) && runs_forward(lane));
     };
-    const auto stride = stationary::stride_along(schedule_.layouts.at(equation.variable), equation.subscripts, lane);
+    const auto stride = stride_along(schedule_.layouts.at(equation.variable), equation.subscripts, lane);
     const Guard has_neighbour = equation.domain.substitute({{lane, Affine::index(lane) + 1}});
     if (std::abs(stride.value_or(0)) != 1 || space_.is_empty(equation.domain && has_neighbour) ||
         (schedule_.crosses_rows[statement] && !pays_to_gather) ||

@@ -7,7 +7,7 @@ namespace systole::native::tiled {
 
 struct Schedule {
   Placement placement;  ///< Its dependences include those that come from using a place in memory again.
-  stationary::Layouts layouts;
+  Layouts layouts;
   std::vector<VariableId> in_working_arrays;
   /// The working arrays that have no memory of their own, and the arrays whose places they use.
   std::map<VariableId, VariableId> guests;

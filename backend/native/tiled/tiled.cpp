@@ -67,7 +67,7 @@ class TiledKernel final : public Kernel {
   }
 
   void emit(Emitter& emitter) const override {
-    auto context = stationary::Context::at_homes(emitter, schedule_.layouts);
+    auto context = Context::at_homes(emitter, schedule_.layouts);
     context.bases.resize(2 * system_.variables.size());
     for (const auto& [number, variable] : llvm::enumerate(schedule_.in_working_arrays)) {
       context.bases[working_array(system_, variable)] = emitter.scratch(number + 1);

@@ -9,7 +9,6 @@ namespace systole::native::tiled {
 namespace {
 
 using stationary::Nest;
-using stationary::Placeholder;
 using stationary::Store;
 
 /// The statement and the others that run throughout the inside of its domain. None if the domain is flat.
@@ -102,8 +101,7 @@ Guard inside_of(const Placement& placement, size_t statement) {
   return inside;
 }
 
-std::vector<Update> find_updates(const Request& request, const Placement& placement,
-                                 const stationary::Layouts& layouts) {
+std::vector<Update> find_updates(const Request& request, const Placement& placement, const Layouts& layouts) {
   const System& system = request.plan.system;
   const auto is_all_kept = [&](size_t member) {
     return request.group.defines(placement.statements[member].equation.variable);
@@ -113,7 +111,7 @@ std::vector<Update> find_updates(const Request& request, const Placement& placem
     const Statement& statement = placement.statements[number];
     const Equation& equation = statement.equation;
     const std::optional<IndexId> step = placement.step_coordinate(statement);
-    if (!step || stationary::stride_along(layouts.at(equation.variable), equation.subscripts, *step) != 0) continue;
+    if (!step || stride_along(layouts.at(equation.variable), equation.subscripts, *step) != 0) continue;
     const std::vector<size_t> members = companions_of(system, placement, number);
     if (members.empty() || std::any_of(members.begin() + 1, members.end(), is_all_kept)) continue;
     if (std::optional<Nest> nest = nest_of(system, placement, members, *step)) {

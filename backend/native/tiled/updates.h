@@ -20,7 +20,6 @@ struct Update {
 /// The points of a statement whose successors along each coordinate are its points too.
 Guard inside_of(const Placement& placement, size_t statement);
 
-std::vector<Update> find_updates(const Request& request, const Placement& placement,
-                                 const stationary::Layouts& layouts);
+std::vector<Update> find_updates(const Request& request, const Placement& placement, const Layouts& layouts);
 
 }  // namespace systole::native::tiled

@@ -8,13 +8,6 @@
 namespace systole::native::tiled {
 namespace {
 
-using stationary::Box;
-using stationary::Context;
-using stationary::for_each;
-using stationary::Number;
-using stationary::RunTimeInterval;
-using stationary::VectorPoint;
-
 /// A box this thin along the coordinates that matter is also cut to `cached_extent` along the others, so that the many
 /// small boxes in it find their data in the nearest cache.
 constexpr int thin_extent = 32;
@@ -364,8 +357,7 @@ class Walk {
     const int lanes = schedule_.lanes[statement];
     const RunTimeInterval points = line.where(equation.domain, lane, Box::At::Some);
     if (!schedule_.crosses_rows[statement])
-      return stationary::for_each_vector(emitter_, points, lanes,
-                                         [&](Number first, Value* mask) { run(first, lanes, mask); });
+      return for_each_vector(emitter_, points, lanes, [&](Number first, Value* mask) { run(first, lanes, mask); });
     // Lanes that lie apart are slow to mask.
     const Number rest = points.first.plus(points.size().over(lanes).times(lanes));
     for_each(emitter_, {points.first, rest.minus(1)}, lanes, [&](Number first) { run(first, lanes, nullptr); });

@@ -10,6 +10,6 @@ namespace systole::native::tiled {
 /// A box is run point by point once no coordinate that matters has more values than this.
 constexpr int small_extent = 8;
 
-void emit_walk(const stationary::Context& context, const Schedule& schedule);
+void emit_walk(const Context& context, const Schedule& schedule);
 
 }  // namespace systole::native::tiled

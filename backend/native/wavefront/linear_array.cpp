@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "backend/native/lanes/transposition.h"
 #include "backend/native/stationary/tiling.h"
-#include "backend/native/stationary/transposition.h"
 #include "ir/traverse.h"
 
 namespace systole::native::wavefront {
@@ -34,8 +34,8 @@ int transfers_in(const LinearArray& array) {
 int square_for(const LinearArray& array) {
   const int square = std::min(array.lanes, stationary::rows_in_step);
   const auto runs_along_rows = [&](VariableId variable, const std::vector<Affine>& subscripts, Type type) {
-    return stationary::can_transpose(type, square) &&
-           std::abs(stationary::stride_along(array.homes.at(variable), subscripts, column).value_or(0)) == 1;
+    return can_transpose(type, square) &&
+           std::abs(stride_along(array.homes.at(variable), subscripts, column).value_or(0)) == 1;
   };
   for (const int feed : array.steady_feeds()) {
     const Expr& value = *array.program.feeds[feed].value;
@@ -114,7 +114,7 @@ LinearArray::LinearArray(const Request& request, const Table& table) : table(tab
   // Without mask registers, the result of a narrow comparison would have to be widened in every step.
   const int compared_bytes = request.target.has_lane_masks ? 1 : request.target.vector_bytes / lanes;
   program = make_cell_program(request.plan.system, table, compared_bytes);
-  homes = stationary::home_layouts(request.plan, request.group);
+  homes = home_layouts(request.plan, request.group);
   square = square_for(*this);
   registers = registers_for(*this, request.target);
   chunk = chunk_for(*this, request.target);

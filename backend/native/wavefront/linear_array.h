@@ -6,7 +6,7 @@
 // to store.
 #pragma once
 
-#include "backend/native/stationary/vector_point.h"
+#include "backend/native/lanes/vector_point.h"
 #include "backend/native/wavefront/cell.h"
 
 namespace systole::native::wavefront {
@@ -24,7 +24,7 @@ struct LinearArray {
   int lanes;
   /// If not 0, the interior's operands and results all run along the rows, and move in transposed squares of this size.
   int square = 0;
-  stationary::Layouts homes;
+  Layouts homes;
   int registers;
   int64_t chunk;  ///< The steps between two visits to memory.
 

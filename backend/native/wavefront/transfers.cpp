@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "backend/native/lanes/transposition.h"
 #include "backend/native/scan.h"
-#include "backend/native/stationary/transposition.h"
 #include "ir/analysis/sets.h"
 
 namespace systole::native::wavefront {
@@ -137,7 +137,7 @@ void transfer(const Strip& strip, Steps chunk, Steps steady, const std::function
 
 /// Some lanes of one register, for as many steps.
 struct Square {
-  stationary::SquareBlock block;   ///< Its index `row` is the lane, and `column` the step.
+  SquareBlock block;               ///< Its index `row` is the lane, and `column` the step.
   std::map<IndexId, Affine> cell;  ///< A cell's coordinates in those terms.
   Value* first_row;                ///< In the strip, of the first lane.
 
@@ -149,22 +149,22 @@ void for_each_square(const Strip& strip, Steps steps, VariableId variable, const
                      const std::function<void(const Square&)>& body) {
   const LinearArray& array = strip.array;
   Emitter& out = strip.emitter;
-  const auto context = stationary::Context::at_homes(out, array.homes);
+  const auto context = Context::at_homes(out, array.homes);
   const IndexId top = array.table.rank;
   const IndexId in_register = top + 1;
   const Affine r = -array.registers * Affine::index(row) + Affine::index(in_register) + array.row_at(0, 0);
   const std::map<IndexId, Affine> cell{{row, Affine::index(top) + r},
                                        {column, Affine::index(column) - array.table.skew * r}};
-  const auto number = [&](Value* value) { return stationary::Number(out, value); };
-  stationary::Box box = stationary::Box(out).with(top, number(strip.first_row));
+  const auto number = [&](Value* value) { return Number(out, value); };
+  Box box = Box(out).with(top, number(strip.first_row));
   for (const auto& [at, value] : llvm::enumerate(strip.batch)) box = box.with(first_batch + at, number(value));
 
   out.loop(out.number(0), out.number(array.rows() / array.square), [&](Value* group) {
-    const stationary::Number lane = number(group).over(array.registers).times(array.square);
-    const stationary::Box lanes =
+    const Number lane = number(group).over(array.registers).times(array.square);
+    const Box lanes =
         box.with(in_register, number(group).modulo(array.registers)).with(row, {lane, lane.plus(array.square - 1)});
     out.loop(steps.begin, steps.end, out.number(array.square), [&](Value* step) {
-      const stationary::Box square = lanes.with(column, number(step).at_most(number(steps.end).minus(array.square)));
+      const Box square = lanes.with(column, number(step).at_most(number(steps.end).minus(array.square)));
       for (int at = 0; at < array.square; ++at) {
         Point ahead(out, square.with(row, lane.plus(at)).with(column, number(step).plus(array.chunk)).corner());
         Values element;

@@ -1,9 +1,9 @@
 // Reads and writes of arrays for consecutive values of one index at a time.
 #pragma once
 
-#include "backend/native/stationary/boxes.h"
+#include "backend/native/lanes/boxes.h"
 
-namespace systole::native::stationary {
+namespace systole::native {
 
 /// By VariableId. A kernel's own arrays are numbered after the system's variables.
 using Layouts = std::map<VariableId, Layout>;
@@ -71,4 +71,4 @@ Value* lanes_within(Emitter& emitter, const RunTimeInterval& interval, Number fi
 Value* load_lanes(Emitter& emitter, Type type, Value* address, int lanes);
 void store_lanes(Emitter& emitter, Type type, Value* value, Value* address);
 
-}  // namespace systole::native::stationary
+}  // namespace systole::native

@@ -3,7 +3,7 @@
 
 #include "backend/native/emitter.h"
 
-namespace systole::native::stationary {
+namespace systole::native {
 
 /// An i64 of the generated code, so that sums of sizes read as sums. Quotients are of numbers that aren't negative.
 class Number {
@@ -107,4 +107,4 @@ void for_each(Emitter& emitter, const RunTimeInterval& interval, int64_t step, c
 void branch(Emitter& emitter, Value* condition, const std::function<void()>& then,
             const std::function<void()>& otherwise = {});
 
-}  // namespace systole::native::stationary
+}  // namespace systole::native

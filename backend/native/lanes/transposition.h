@@ -2,9 +2,9 @@
 // read and written in square blocks, a vector of steps for each lane, and the blocks are transposed in registers.
 #pragma once
 
-#include "backend/native/stationary/vector_point.h"
+#include "backend/native/lanes/vector_point.h"
 
-namespace systole::native::stationary {
+namespace systole::native {
 
 /// Whether blocks of that many lanes of the type fit the registers.
 bool can_transpose(Type type, int lanes);
@@ -30,4 +30,4 @@ struct SquareBlock {
              const Values& steps) const;
 };
 
-}  // namespace systole::native::stationary
+}  // namespace systole::native

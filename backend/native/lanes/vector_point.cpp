@@ -1,8 +1,8 @@
-#include "backend/native/stationary/vector_point.h"
+#include "backend/native/lanes/vector_point.h"
 
-#include "backend/native/stationary/nest.h"
+#include "backend/native/lanes/placeholder.h"
 
-namespace systole::native::stationary {
+namespace systole::native {
 namespace {
 
 /// Up to this many elements apart, lanes are picked out of one longer load.
@@ -203,4 +203,4 @@ void store_lanes(Emitter& emitter, Type type, Value* value, Value* address) {
                   imaginary_parts(emitter, type, address, lowering::lanes_of(value)));
 }
 
-}  // namespace systole::native::stationary
+}  // namespace systole::native

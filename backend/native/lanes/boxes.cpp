@@ -1,8 +1,8 @@
-#include "backend/native/stationary/boxes.h"
+#include "backend/native/lanes/boxes.h"
 
 #include "ir/analysis/index_space.h"
 
-namespace systole::native::stationary {
+namespace systole::native {
 
 Box Box::with(IndexId index, const RunTimeInterval& interval) const {
   Box box = *this;
@@ -104,4 +104,4 @@ void branch(Emitter& emitter, Value* condition, const std::function<void()>& the
   }
 }
 
-}  // namespace systole::native::stationary
+}  // namespace systole::native

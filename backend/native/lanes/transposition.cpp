@@ -1,10 +1,10 @@
-#include "backend/native/stationary/transposition.h"
+#include "backend/native/lanes/transposition.h"
 
 #include <algorithm>
 
 #include "ir/traverse.h"
 
-namespace systole::native::stationary {
+namespace systole::native {
 namespace {
 
 constexpr int most_lanes = 16;
@@ -94,4 +94,4 @@ void SquareBlock::store(VariableId variable, Type type, const std::vector<Affine
     steps_of_lane(*this, lane, lanes, guard).store(variable, type, subscripts, lines[lane]);
 }
 
-}  // namespace systole::native::stationary
+}  // namespace systole::native
