@@ -35,6 +35,11 @@ TEST(Stationary, CrossesEveryKindOfBlock) {
   expect_agreement({.source = "examples/fir.sys", .sizes = {{9001, 40}, {131, 17000}}, .against_general_shape = true});
 }
 
+TEST(Stationary, EdgesOfEveryWidthAndStepsBeyondWholeTurns) {
+  const std::vector<Sizes> edges = {{37, 25, 4}, {37, 31, 5}, {37, 33, 6}, {37, 49, 7}, {37, 63, 3}, {37, 76, 9}};
+  expect_agreement({"examples/matmul.sys", edges, {"4 vectors of 16 f32 lanes along j, 2 steps a turn"}, true});
+}
+
 TEST(Stationary, ThinProductsHaveTilesOfTheirOwn) {
   const std::vector<Sizes> thin = {{1, 131, 37}, {53, 1, 37}, {53, 3, 37}, {7, 150, 37}, {16, 16, 1100}, {41, 83, 19}};
   expect_agreement({"examples/matmul.sys",

@@ -45,10 +45,19 @@ class TileRow {
     pack_rows(block_, row_);
     const RunTimeInterval& columns = block_.box[tiling_.lane_index];
     if (tiling_.nest.steps.is_always() && tiling_.nest.points.is_always()) {
-      const Number rest = columns.first.plus(columns.size().over(tiling_.columns()).times(tiling_.columns()));
+      Number rest = columns.first.plus(columns.size().over(tiling_.columns()).times(tiling_.columns()));
       for_each(emitter_, {columns.first, rest.minus(1)}, tiling_.columns(), [&](Number column) {
         emit_register_tile(block_, {TileRun::Kind::Full, row_, column, steps_, starts_, ends_});
       });
+      // One vector a row is too few to hide the latency of a step.
+      if (tiling_.vectors > 1 && tiling_.lanes > 1 && tiling_.packs(Operand::Side::Column)) {
+        const Number pairs = RunTimeInterval{rest, columns.last}.size().ceil_over(tiling_.lanes).over(2);
+        const Number end = rest.plus(pairs.times(2 * tiling_.lanes));
+        for_each(emitter_, {rest, end.minus(1)}, int64_t{2} * tiling_.lanes, [&](Number column) {
+          emit_register_tile(block_, {TileRun::Kind::Edge, row_, column, steps_, starts_, ends_, 2});
+        });
+        rest = end;
+      }
       if (tiling_.columns() > 1) emit_edges({rest, columns.last}, steps_, starts_, ends_);
       return;
     }

@@ -54,6 +54,7 @@ std::string list_names(const std::map<IndexId, std::string>& names, const std::v
 
 std::vector<std::string> describe(const System& system, const Tiling& tiling) {
   std::vector<std::string> lines = {describe_tile(tiling)};
+  if (tiling.steps_a_turn > 1) lines.back() += fmt::format(", {} steps a turn", tiling.steps_a_turn);
   if (tiling.nest.flow) lines.emplace_back("other values pass from row to row of the tile in registers");
   if (tiling.steps_in_blocks)
     lines.push_back(

@@ -1,9 +1,14 @@
 #include "backend/native/stationary/register_tile.h"
 
 #include "backend/native/lanes/transposition.h"
+#include "ir/traverse.h"
+#include "runtime/native/cache.h"
 
 namespace systole::native::stationary {
 namespace {
+
+/// Of columns that aren't packed.
+constexpr int thin_steps_fetched_ahead = 48;
 
 class RegisterTile {
  public:
@@ -15,8 +20,10 @@ class RegisterTile {
         emitter_(block.context.emitter),
         builder_(emitter_.builder()),
         is_edge_(run.kind == TileRun::Kind::Edge),
-        vectors_(is_edge_ ? 1 : tiling_.vectors),
-        mask_(is_edge_ ? lanes_within(emitter_, block.box[tiling_.lane_index], run.column, tiling_.lanes) : nullptr) {
+        vectors_(is_edge_ ? run.edge_vectors : tiling_.vectors),
+        mask_(is_edge_ ? lanes_within(emitter_, block.box[tiling_.lane_index],
+                                      run.column.plus((vectors_ - 1) * tiling_.lanes), tiling_.lanes)
+                       : nullptr) {
     for (int row = 0; row < tiling_.rows; ++row) {
       rows_.push_back(row == 0 ? run.row : run.row.plus(row).at_most(block.box[tiling_.row_index].last));
       for (int vector = 0; vector < vectors_; ++vector) cells_.push_back(make_cell(row, vector));
@@ -64,7 +71,8 @@ class RegisterTile {
   VectorPoint point_of(const Cell& cell, const Box& box, const Guard& guard) {
     const Box corner = box.with(tiling_.row_index, rows_[cell.row])
                            .with(tiling_.lane_index, run_.column.plus(cell.vector * tiling_.lanes));
-    const VectorPoint point(block_.context, corner, tiling_.lane_index, tiling_.lanes, mask_);
+    const VectorPoint point(block_.context, corner, tiling_.lane_index, tiling_.lanes,
+                            cell.vector == vectors_ - 1 ? mask_ : nullptr);
     return is_edge_ ? point.where(guard) : point;
   }
 
@@ -142,7 +150,30 @@ class RegisterTile {
     for_each_carried([&](const Cell& cell, size_t number) {
       const Cell next{cell.row, cell.vector + vectors_, {}};
       point_of(next, block_.box, {}).prefetch(*nest_.accumulators[number].initial);
+      const int64_t bytes = int64_t{tiling_.lanes} * bytes_of(nest_.accumulators[number].type);
+      if (tiling_.packs(Operand::Side::Column) && cell.row * bytes % cache_line == 0)
+        emitter_.prefetch(waiting_address(next, number));
     });
+  }
+
+  /// The first tile of the next rows would wait for their operands, so each tile along the block fetches one row's.
+  void prefetch_next_rows(const Box& box) {
+    const Number tile = run_.column.minus(box[tiling_.lane_index].first).over(tiling_.columns());
+    const Box next = box.with(tiling_.row_index, run_.row.plus(tiling_.rows).plus(tile));
+    const VectorPoint point(block_.context, next, tiling_.step_index(), 1);
+    for (const Operand& operand : tiling_.operands) {
+      if (operand.side != Operand::Side::Row || contains(*operand.value, Expr::Kind::Pick)) continue;
+      any_node(*operand.value, [&](const Expr& node) {
+        point.prefetch(node);
+        return false;
+      });
+    }
+  }
+
+  void prefetch_later_columns(const Box& box) {
+    const Box later = box.with(tiling_.step_index(), box[tiling_.step_index()].first.plus(thin_steps_fetched_ahead));
+    for (const Operand& operand : tiling_.operands)
+      if (operand.side == Operand::Side::Column) point_of(cells_.front(), later, {}).prefetch(*operand.value);
   }
 
   void take_steps() {
@@ -163,9 +194,23 @@ class RegisterTile {
         });
         places.first = rest;
       }
-      for_each(emitter_, places, 1, [&](Number place) {
-        take_inner_steps(block_.box.with(tiling_.step_index(), origin.plus(place.times(stride))), place, 1);
-      });
+      const auto box_at = [&](Number place) {
+        return block_.box.with(tiling_.step_index(), origin.plus(place.times(stride)));
+      };
+      if (!is_edge_ && (tiling_.packs(Operand::Side::Column) || tiling_.block_elements != 0)) {
+        // The processor fetches long lines of unpacked columns ahead by itself, and is only hindered by help.
+        const bool is_thin = tiling_.block_elements != 0;
+        Number rest = places.end().minus(places.size().modulo(tiling_.steps_a_turn));
+        if (is_thin)
+          rest = places.first.if_else(block_.box[tiling_.lane_index].size().is_above(tiling_.columns()), rest);
+        for_each(emitter_, {places.first, rest.minus(1)}, tiling_.steps_a_turn, [&](Number first) {
+          is_thin ? prefetch_later_columns(box_at(first)) : prefetch_next_rows(box_at(first));
+          for (int step = 0; step < tiling_.steps_a_turn; ++step)
+            take_inner_steps(box_at(first.plus(step)), first.plus(step), 1);
+        });
+        places.first = rest;
+      }
+      for_each(emitter_, places, 1, [&](Number place) { take_inner_steps(box_at(place), place, 1); });
     });
   }
 
@@ -334,7 +379,7 @@ class RegisterTile {
   bool is_edge_;
   bool is_in_block_ = false;  ///< Whether the step at hand is one of a SquareBlock.
   int vectors_;
-  Value* mask_;
+  Value* mask_;  ///< Of the last vector.
   std::vector<Number> rows_;
   std::vector<Cell> cells_;
 };

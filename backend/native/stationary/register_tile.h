@@ -8,7 +8,7 @@ namespace systole::native::stationary {
 struct TileRun {
   enum class Kind {
     Full,  ///< All the tiling's vectors, with nothing masked: every point exists and takes every step.
-    Edge,  ///< One vector a row, masked by the block's edge and the nest's guards.
+    Edge,  ///< Fewer vectors a row, masked by the block's edge and the nest's guards.
   };
 
   Kind kind;
@@ -17,6 +17,7 @@ struct TileRun {
   RunTimeInterval steps;
   Value* starts;  ///< Whether the accumulators get their initial values, and not those that wait in scratch memory.
   Value* ends;    ///< Whether the results are stored, and not left to wait.
+  int edge_vectors = 1;  ///< Each has a lane within the block.
 };
 
 void emit_register_tile(const Block& block, const TileRun& run);

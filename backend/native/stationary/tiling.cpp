@@ -16,6 +16,8 @@ namespace {
 constexpr int scattered_cost = 16;
 /// The most operations in the unrolled step of a tile. Past that, a larger tile only takes longer to compile.
 constexpr int64_t most_tile_operations = 256;
+/// The same for a turn of its loop that takes several steps.
+constexpr int64_t most_turn_operations = 96;
 /// Each row keeps a pointer in a general register.
 constexpr int most_rows = 8;
 /// How much of each step a block of columns packs: enough of a source row for the prefetcher to get going.
@@ -75,6 +77,7 @@ class TilingChoice {
     balance_pipelines();
     choose_register_tile(scale);
     skip_idle_steps(tiling_);
+    choose_turn();
     choose_blocks();
     place_scratch();
     return std::move(tiling_);
@@ -415,8 +418,8 @@ class TilingChoice {
       for (int rows = 1; rows <= (rows_share_ ? std::min<int64_t>(most_rows, row_extent) : 1); ++rows) {
         const int registers =
             rows * vectors * held + vectors * column_loads + row_loads + temporaries + tiling_.adds_on_multipliers;
-        // With one vector a row, LLVM loads the operands of all rows before it uses any.
-        if (scale == Scale::FewColumns && registers + rows * row_loads > target_.vector_registers) continue;
+        // With one vector a row, LLVM loads the operands of all rows before it uses any. A mask takes one more.
+        if (scale == Scale::FewColumns && registers + rows * row_loads + 1 > target_.vector_registers) continue;
         if (registers > target_.vector_registers || int64_t{rows} * vectors > most_vectors) continue;
         if (int64_t{vectors} * tiling_.lanes > column_extent && vectors > 1) continue;
         if ((nest_.flow || scale == Scale::FewRows) && !llvm::isPowerOf2_32(rows)) continue;
@@ -424,6 +427,16 @@ class TilingChoice {
         if (reuse > best) std::tie(best, tiling_.rows, tiling_.vectors) = std::tuple(reuse, rows, vectors);
       }
     }
+  }
+
+  /// Where the arithmetic fills the processor's pipelines, the loop's own instructions are worth saving.
+  void choose_turn() {
+    if (!tiling_.packs(Operand::Side::Column)) return;
+    int64_t operations = 0;
+    for (const Accumulator& accumulator : nest_.accumulators) operations += operations_in(*accumulator.next);
+    if (tiling_.dot_product) ++operations;
+    const int64_t in_step = std::max<int64_t>(operations, 1) * tiling_.rows * tiling_.vectors;
+    tiling_.steps_a_turn = static_cast<int>(std::clamp<int64_t>(most_turn_operations / in_step, 1, 4));
   }
 
   void choose_blocks() {

@@ -50,6 +50,7 @@ struct Tiling {
   int lanes = 1;
   int vectors = 1;
   int rows = 1;
+  int steps_a_turn = 1;              ///< Of the loop of a full tile.
   bool adds_on_multipliers = false;  ///< As in Arithmetic.
   int64_t step_cycles = 1;           ///< Roughly what one step of one vector costs.
 

@@ -173,6 +173,15 @@ class Walk {
     return result;
   }
 
+  /// Whether the slant of some update may cross the box at an angle to the coordinate.
+  Value* has_slant_across(const Box& box, IndexId coordinate) const {
+    Value* result = builder_.getFalse();
+    for (const Update& update : schedule_.updates)
+      if (update.slant.uses(coordinate))
+        result = builder_.CreateOr(builder_.CreateNot(box.holds(update.slant, Box::At::Every)), result);
+    return result;
+  }
+
   LongestExtent longest(const Box& box, const std::function<Value*(IndexId)>& counts) const {
     LongestExtent best{number(0), number(0)};
     for (const auto& [at, coordinate] : llvm::enumerate(coordinates_)) {
@@ -216,7 +225,13 @@ class Walk {
     };
     const LongestExtent any = longest(box);
     Value* must_wait = builder_.CreateAnd({threads.is_above(1), units.equals(1), any.extent.is_above(share_unit)});
-    emitter_.when(must_wait, [&] { halve(any.position); }, run_shares);
+    // Equal shares of a triangle aren't equal work. Halving leaves most of it in rectangles.
+    const LongestExtent slanted = longest(box, [&](IndexId coordinate) { return has_slant_across(box, coordinate); });
+    Value* is_uneven = builder_.CreateAnd(
+        {threads.is_above(1), slanted.extent.is_above(cached_extent), slanted.extent.times(2).is_above(free.extent)});
+    emitter_.when(
+        builder_.CreateOr(must_wait, is_uneven), [&] { halve(any.position.if_else(must_wait, slanted.position)); },
+        run_shares);
   }
 
   /// Whether register tiles can run the update's points in the box.
@@ -356,9 +371,9 @@ class Walk {
 
     const int lanes = schedule_.lanes[statement];
     const RunTimeInterval points = line.where(equation.domain, lane, Box::At::Some);
-    if (!schedule_.crosses_rows[statement])
+    if (!schedule_.crosses_rows[statement] && emitter_.arithmetic().target.has_lane_masks)
       return for_each_vector(emitter_, points, lanes, [&](Number first, Value* mask) { run(first, lanes, mask); });
-    // Lanes that lie apart are slow to mask.
+    // Lanes that lie apart are slow to mask, and so is any store without mask registers.
     const Number rest = points.first.plus(points.size().over(lanes).times(lanes));
     for_each(emitter_, {points.first, rest.minus(1)}, lanes, [&](Number first) { run(first, lanes, nullptr); });
     if (lanes > 1) for_each(emitter_, {rest, points.last}, 1, [&](Number first) { run(first, 1, nullptr); });

@@ -47,12 +47,12 @@ int square_for(const LinearArray& array) {
   return transfers_in(array) > 0 ? square : 0;
 }
 
-/// As many as keep the signals' past values in the target's registers. Feeds and totals can wait in memory, since no
-/// cell waits for them.
+/// As many as keep the signals' past values and totals in the target's registers. Feeds can wait in memory, since no
+/// step changes them.
 int registers_for(const LinearArray& array, const Target& target) {
   int each = 0;
   for (size_t signal = 0; signal < array.table.signals.size(); ++signal) {
-    int steps = 0;
+    int steps = array.table.signals[signal].is_total();
     for (const Link& link : array.program.links) {
       if (link.signal == signal) steps = std::max(steps, link.delay);
     }

@@ -213,6 +213,7 @@ Registers::Registers(const Strip& strip) : strip_(strip) {
 void Registers::run(const Phase& phase, Value* begin, Value* end) {
   Emitter& emitter = strip_.emitter;
   lowering::Builder& builder = emitter.builder();
+  const bool is_steady = &phase == &strip_.array.program.steady;
   const auto steps = [&] {
     Values carried;
     for (llvm::AllocaInst* slot : stack_) carried.push_back(builder.CreateLoad(slot->getAllocatedType(), slot));
@@ -221,12 +222,21 @@ void Registers::run(const Phase& phase, Value* begin, Value* end) {
       Value* behind = emitter.number(array.table.skew * array.row_at(0, 0) + back);
       carried.push_back(strip_.column_place(builder.CreateSub(begin, behind)));
     }
-    carried = emitter.loop(begin, end, emitter.number(1), carried,
-                           [&](Value* step, const Values& before) { return Step(*this, phase, step, before).write(); });
+    const auto take_in_turns = [&](int count) {
+      const Number rest = Number(emitter, end).minus(Number(emitter, end).minus(begin).modulo(count));
+      carried = emitter.loop(begin, rest, emitter.number(count), carried, [&](Value* first, Values values) {
+        for (int step = 0; step < count; ++step)
+          values = Step(*this, phase, Number(emitter, first).plus(step), values).write();
+        return values;
+      });
+      begin = rest;
+    };
+    // Over two steps a value's past changes places with it and back, so that neither has to be moved.
+    if (is_steady && array.square == 0) take_in_turns(2);
+    take_in_turns(1);
     for (const auto& [value, slot] : llvm::zip(carried, stack_)) builder.CreateStore(value, slot);
   };
-  const char* name = &phase == &strip_.array.program.steady ? "steady" : "edge";
-  emitter.when(builder.CreateICmpSLT(begin, end), [&] { emitter.outline(name, steps); });
+  emitter.when(builder.CreateICmpSLT(begin, end), [&] { emitter.outline(is_steady ? "steady" : "edge", steps); });
 }
 
 Value* Registers::total(size_t signal) {
