@@ -12,6 +12,7 @@ import numpy as np
 
 from ._data import Array, encoded, number_text
 from ._errors import mistake
+from ._rows import Row, from_json
 
 # What these flags do on the command line, the package does itself.
 _WITHHELD = {"--in", "--out", "--stats", "--format", "--emit"}
@@ -29,7 +30,7 @@ class Flag(NamedTuple):
 
 class Result(NamedTuple):
     text: str
-    stats: dict[str, Any]
+    stats: Row
     outputs: dict[str, Array]
 
 
@@ -102,14 +103,21 @@ def words_of(command: str, options: Mapping[str, Any]) -> list[str]:
             words += [name] if value else []
         elif not flag.value:
             raise mistake(f"{name} takes no value", f"write {keyword}=True")
-        elif flag.repeats and isinstance(value, Mapping):
-            words += [word for key, item in value.items() for word in (name, text_of({key: item}, keyword))]
+        elif flag.repeats:
+            words += [word for item in _items_of(value) for word in (name, text_of(item, keyword))]
         else:
             words += [name, text_of(value, keyword)]
     return words
 
 
+def _items_of(value: Any) -> list[Any]:
+    """Of a flag that may be repeated: `{"M": 8, "N": 4}` and `["M=8", "N=4"]` have two each."""
+    if isinstance(value, Mapping):
+        return [{name: item} for name, item in value.items()]
+    return [part for item in value for part in _items_of(item)] if isinstance(value, (list, tuple)) else [value]
+
+
 def run(words: list[str], function: "_systole.Function | None" = None, inputs: dict[str, Any] | None = None, *,
         quietly: bool = False, only_figures: bool = False) -> Result:
     text, stats, outputs = _systole.command(words, function, inputs or {}, quietly, only_figures)
-    return Result(text, json.loads(stats), outputs)
+    return Result(text, from_json(stats), outputs)

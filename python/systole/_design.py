@@ -1,10 +1,9 @@
 """A program's systolic arrays, and their runs."""
 import functools
 import html
-import json
 import os
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,7 @@ from typing import Any
 from ._commands import Result, documents_flags, file_word, flags_of, words_of
 from ._errors import Error, mistake, refuse_unnamed
 from ._problem import Problem
-from ._rows import Row
+from ._rows import Row, from_json
 
 _ANIMATION_PIXELS = 640
 
@@ -27,17 +26,19 @@ class Design:
     __module__ = "systole"
 
     def __init__(self, problem: Problem) -> None:
-        self.figures = Row(json.loads(problem.run("map", only_figures=True).text))
+        self.figures = from_json(problem.run("map", only_figures=True).text)
         self._problem = replace(problem.at(self.figures.params), inputs={})
         has_sizes = bool(problem.inputs) or problem.options.get("size") is not None
-        self._problem_for_data = self._problem if has_sizes else problem
+        self._run_time_sizes = {bound.partition("=")[0] for bound in problem.words_for("max")[1::2]}
+        fixed = {name: value for name, value in self.figures.params.items() if has_sizes and name not in self._run_time_sizes}
+        self._problem_for_data = replace(problem.at(fixed), inputs={})
 
     @documents_flags("sim", but=flags_of("map"))
     def simulate(self, /, *unnamed: Any, **keywords: Any) -> "Run":
         """Runs the array cycle by cycle on the inputs, which are keywords.
 
         They must have the design's sizes, unless `map` was given neither `size` nor inputs: the sizes that it left open
-        then follow the data.
+        then follow the data. So do those that `max` leaves to run time.
         """
         refuse_unnamed(unnamed, "simulate(NAME=DATA)")
         return Run(self._with_data("sim", keywords))
@@ -79,26 +80,21 @@ class Design:
 
     @functools.cached_property
     def _details(self) -> Row:
-        fields = json.loads(self._problem.run("map", "--format", "json", quietly=True).text)
-        arrays = fields["arrays"] = [Row(array) for array in fields["arrays"]]
-        return Row((arrays[0] if len(arrays) == 1 else {}) | fields | self.figures)
+        fields = from_json(self._problem.run("map", "--format", "json", quietly=True).text)
+        return Row((fields.arrays[0] if len(fields.arrays) == 1 else {}) | fields | self.figures)
 
-    def _with_data(self, command: str, keywords: Mapping[str, Any]) -> Problem:
+    def _with_data(self, command: str, keywords: dict[str, Any]) -> Problem:
         base = self._problem_for_data
-        problem = base.updated(command, None, keywords)
+        sizes = None if "sizes" in base.program._names else keywords.pop("sizes", None)
+        problem = base.updated(command, sizes, keywords)
+        fixed_names = {*base.defines, *base.program.consts} - self._run_time_sizes
         size_is_open = len(base.defines) < len(self._problem.defines)
-        for keyword in keywords:
-            name = base.program._names.get(keyword, "")
-            if name in problem.inputs:
-                continue
-            if keyword in flags_of("map"):
-                changes = not (keyword == "size" and size_is_open) and keywords[keyword] != base.options.get(keyword)
-            else:
-                changes = (name in base.defines or name in base.program.consts) and problem.defines[name] != base.defines.get(name)
-            if changes:
-                raise mistake(f"'{keyword}' would make another design", "give it to map()")
-        has_sizes = problem.inputs or problem.defines != base.defines or "size" in keywords
-        return problem if has_sizes else problem.at(self.figures.params)
+        fixed_options = flags_of("map").keys() - ({"size"} if size_is_open else set())
+        changed = [name for name, value in problem.defines.items() if name in fixed_names and value != base.defines.get(name)]
+        changed += [name for name in problem.options if name in fixed_options and problem.words_for(name) != base.words_for(name)]
+        if changed:
+            raise mistake(f"'{changed[0]}' would make another design", "give it to map()")
+        return problem if problem.inputs or keywords.get("size") is not None else problem.at(self.figures.params)
 
 
 class Run:
@@ -115,7 +111,7 @@ class Run:
         self._problem = replace(problem, options=problem.options | {"trace": None})
         self.outputs: dict[str, Any] = {name: result.outputs[name] if result.outputs[name].ndim else result.outputs[name][()]
                                         for name in problem.program.outputs if name in result.outputs}
-        self.figures = Row(result.stats)
+        self.figures = result.stats
         self.table = result.text
 
     def html(self) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import _systole
+import numpy as np
 
 from ._commands import Result, flags_of, run, text_of, words_of
 from ._data import plain_data
@@ -31,7 +32,7 @@ class Problem:
         takes_data = "random" in flags
         if not isinstance(sizes, Mapping | None):
             raise mistake("sizes= takes a dict of params and consts", "for one value for all the params, write size=N")
-        defines = self.defines | {str(name): text_of(value, str(name)) for name, value in (sizes or {}).items()}
+        defines = self.defines | {name: text_of(value, name) for name, value in program._by_own_names(sizes or {}).items()}
         inputs = dict(self.inputs)
         options = {keyword: value for keyword, value in self.options.items() if keyword in flags}
         for keyword, value in keywords.items():
@@ -45,13 +46,19 @@ class Problem:
                 program._refuse_unknown(keyword.removeprefix("no_"))
             elif keyword == "view":
                 raise mistake("a design has every view", f"write design.svg(view={value!r})")
+            elif isinstance(value, Mapping):
+                options[keyword] = program._by_own_names(value)
             else:
-                options[keyword] = copy.deepcopy(value) if isinstance(value, (list, dict)) else value
+                options[keyword] = copy.deepcopy(value) if isinstance(value, (list, np.ndarray)) else value
         return replace(self, defines=defines, inputs=inputs, options=options)
 
     def at(self, params: Mapping[str, int]) -> "Problem":
-        """With every size fixed."""
-        return replace(self, defines=self.defines | {name: str(value) for name, value in params.items()})
+        """With these values for the sizes that have none by name."""
+        return replace(self, defines={name: str(value) for name, value in params.items()} | self.defines)
+
+    def words_for(self, keyword: str) -> list[str]:
+        """What one mapping option is on the command line."""
+        return words_of("map", {keyword: self.options.get(keyword)})
 
     def run(self, command: str, *more: str, quietly: bool = False, only_figures: bool = False) -> Result:
         program = self.program

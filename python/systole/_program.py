@@ -2,10 +2,8 @@
 import collections
 import functools
 import itertools
-import json
 import operator
 import os
-import unicodedata
 from collections.abc import Mapping
 from typing import Any
 
@@ -16,8 +14,9 @@ from ._commands import documents_flags, file_word, text_of
 from ._data import Array, encoded
 from ._design import Design
 from ._errors import mistake, refuse_unnamed
+from ._names import by_spelling, python_name
 from ._problem import Problem
-from ._rows import Row, Table
+from ._rows import Table, from_json
 
 _VARIANTS_KEPT = 64
 _SET_ON_THE_PROGRAM = ("check_overflow", "no_check_overflow")
@@ -49,9 +48,8 @@ class Program:
         inputs, outputs, self.params, self.consts = _systole.describe(self._function)
         self.inputs, self.outputs = dict(inputs), dict(outputs)
         self._input_names = frozenset(self.inputs)
-        # Python normalises the keywords in its own source: `ϕ=` arrives as `φ`.
-        names = [*self.inputs, *self.params, *self.consts]
-        self._names = {unicodedata.normalize("NFKC", name): name for name in names} | {name: name for name in names}
+        self._names = by_spelling([*self.inputs, *self.params, *self.consts])
+        self._output_names = by_spelling(self.outputs)
 
     @property
     def source(self) -> str:
@@ -66,10 +64,11 @@ class Program:
             size     the value of every param that is still open
             threads  the most threads to use
 
-        One output is returned as an array or a scalar, and several as a named tuple.
+        A name that Python reserves gains a `_`, as in `lambda_`. One output is returned as an array or a scalar, and
+        several as a named tuple.
         """
         if unnamed:
-            refuse_unnamed(unnamed, f"program({', '.join(f'{name}=...' for name in self.inputs)})")
+            refuse_unnamed(unnamed, f"program({', '.join(f'{python_name(name)}=...' for name in self.inputs)})")
         if keywords.keys() == self._input_names:
             results: Any = _systole.call(self._function, keywords, None, None, None, None)
         else:
@@ -93,7 +92,7 @@ class Program:
         """Ranks the legal arrays, stage by stage, the best first. It takes sizes as `map` does."""
         refuse_unnamed(unnamed, "explore(size=3)")
         problem = Problem(self).updated("explore", sizes, options)
-        rows = map(Row, json.loads(problem.run("explore", "--format", "json").text)["candidates"])
+        rows = from_json(problem.run("explore", "--format", "json").text).candidates
         top = problem.options.get("top")
         if top is not None and not (str(top).isdecimal() and int(top) > 0):
             raise mistake(f"--top must be a whole number of at least 1, not '{top}'")
@@ -133,6 +132,11 @@ class Program:
             function = self._variants.setdefault(key, self._analyze(consts))
         return function
 
+    def _by_own_names(self, values: Mapping[Any, Any]) -> dict[str, Any]:
+        """With the keys spelt as the program spells them."""
+        names = self._output_names | self._names
+        return {names.get(key, str(key)): value for key, value in values.items()}
+
     def _refuse_unknown(self, keyword: str) -> None:
         if keyword in ("strict_fp", "cpu", "check_overflow"):
             raise mistake(f"'{keyword}' is set when a program is made", f"write systole.Program(source, {keyword}=...)")
@@ -160,8 +164,9 @@ class Program:
                 self._refuse_unknown(keyword)
         results = list(_systole.call(self._variant(consts), inputs, sizes, size, threads, out))
         for at, name in enumerate(self.outputs if out else ()):
-            if out and name in out and results[at] is not out[name]:
-                out[name][...] = results[at]
+            # Only an assignment lifts a masked array's mask.
+            if out and name in out and (results[at] is not out[name] or hasattr(out[name], "mask")):
+                out[name][...] = np.asarray(results[at])
                 results[at] = out[name]
         return results
 
@@ -173,12 +178,14 @@ class Program:
             out = dict(zip(self.outputs, out))
         if not isinstance(out, Mapping):
             raise mistake(f"out= takes an array for each of {', '.join(self.outputs)}", "give a tuple, or a dict by name")
-        targets = {name: array for name, array in out.items() if array is not None}
+        targets = {self._output_names.get(name, name): array for name, array in out.items() if array is not None}
         for name, array in targets.items():
             if name not in self.outputs:
                 _systole.require_known("output", str(name), list(self.outputs))
             if not isinstance(array, np.ndarray) or not array.flags.writeable:
                 raise mistake(f"out= needs a NumPy array that may be written for '{name}'")
+            if _overlaps_itself(array):
+                raise mistake(f"the elements of the array in out= for '{name}' overlap", "give a copy of it")
             if array.dtype != self.outputs[name]:
                 raise mistake(f"the output '{name}' is {self.outputs[name]}, but its array in out= is {array.dtype}")
         for (first, a), (second, b) in itertools.combinations(targets.items(), 2):
@@ -193,6 +200,18 @@ def load(path: str | os.PathLike[str], *, check_overflow: bool = True, strict_fp
     return Program(_systole.read_source(name), name, check_overflow=check_overflow, strict_fp=strict_fp, cpu=cpu)
 
 
+def _overlaps_itself(array: Array) -> bool:
+    """As a broadcast array or a sliding window does. In any slice, each stride steps over all that the shorter ones reach."""
+    if array.flags.forc:
+        return False
+    reach = array.itemsize
+    for stride, extent in sorted(zip([abs(step) for step in array.strides], array.shape)):
+        if extent > 1 and stride < reach:
+            return True
+        reach += stride * (extent - 1)
+    return False
+
+
 @functools.lru_cache(_VARIANTS_KEPT)
 def _unpickled(text: bytes, name: str, options: tuple[tuple[str, Any], ...]) -> Program:
     """A worker process is sent the program with each task, and should compile it only once."""
@@ -201,7 +220,7 @@ def _unpickled(text: bytes, name: str, options: tuple[tuple[str, Any], ...]) -> 
 
 @functools.cache
 def _outputs_type(names: tuple[str, ...]) -> Any:
-    fields = [unicodedata.normalize("NFKC", name) for name in names]
+    fields = [python_name(name) for name in names]
     made = collections.namedtuple("Outputs", fields, rename=True, module="systole")  # type: ignore[misc]
     setattr(made, "__reduce__", lambda self: (_outputs, (names, list(self))))
     return made

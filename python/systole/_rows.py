@@ -1,5 +1,6 @@
 """Figures by name."""
 import html
+import json
 from collections.abc import Iterable
 from typing import Any, SupportsIndex, overload
 
@@ -41,6 +42,12 @@ class Table(list[Row]):
                   for row in self[:_ROWS_SHOWN]]
         rest = f"<p>The first {_ROWS_SHOWN} of {len(self)} rows.</p>" if len(self) > _ROWS_SHOWN else ""
         return "<table>" + "".join(f"<tr>{line}</tr>" for line in lines) + "</table>" + rest
+
+
+def from_json(text: str) -> Row:
+    """Every object is a Row, so `links[0].delay` works too."""
+    fields: Row = json.loads(text, object_hook=Row)
+    return fields
 
 
 def _cell(value: object) -> str:

@@ -61,6 +61,9 @@ def _write_table(path: Path, layers: Any) -> None:
     if len(widths) != 1 or not widths <= _HEADERS.keys():
         raise mistake("the layers are a path, or rows that all have 4 items or all have 8",
                       "a row is " + " or ".join(f"({names})" for names in _HEADERS.values()))
+    if header is not None and len(header) == 4 and {"M", "N", "K"} <= set(header):
+        order = [at for at, name in enumerate(header) if name not in ("M", "N", "K")] + [header.index(name) for name in "MNK"]
+        header, *rows = ([row[at] for at in order] for row in [header, *rows])
     if header is None or not all(isinstance(name, str) and not name.isdecimal() for name in header):
         header = _HEADERS[widths.pop()].split(",")  # Columns that are only numbered would be read as a layer.
     with path.open("w", encoding="utf-8", errors="replace", newline="") as file:

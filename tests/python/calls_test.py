@@ -4,6 +4,7 @@ import functools
 import pickle
 import tracemalloc
 import unittest
+from collections import deque
 from decimal import Decimal
 from fractions import Fraction
 
@@ -48,6 +49,8 @@ class Data(PackageTest):
                 ("u8", "aé", [97, 195, 169]), ("i8", b"\xff", [-1]), ("u8", bytearray(b"a"), [97]), ("u8", np.array([b"a"]), [97]),
                 ("i64", range(3), [0, 1, 2]), ("i64", array.array("h", [-5]), [-5]), ("bool", [0, 1.0], [False, True]),
                 ("c64", [1 + 2j, 3], [1 + 2j, 3]), ("f64", [[1], [2]], [1, 2]), ("i4", np.int8([-8, 7]), [-8, 7]),
+                ("i64", deque([2**62 + 1, 2.0]), [2**62 + 1, 2]), ("i64", pandas.DataFrame({"a": [2**62 + 1], "b": [2.0]}), [2**62 + 1, 2]),
+                ("f64", [pandas.Series([1e20, 1])], [1e20, 1]), ("u1", np.array([True, False]), [1, 0]), ("f16", np.array([1.5], ">f2"), [1.5]),
                 ("f16", [0.1], [np.float16(0.1)]), ("bf16", np.float32([1, 257]), [1, 256])):
             self.assertEqual(copier(type_name)(x=given).tolist(), expected, (type_name, given))
 
@@ -61,6 +64,8 @@ class Data(PackageTest):
                 ("f64", ["1"], "holds '1', which isn't a number"), ("f64", None, "holds None"), ("f64", [[1], [2, 3]], "differs in length"),
                 ("f64", np.array(["2020"], "M8[Y]"), "isn't a number type"), ("f64", np.ma.masked_equal([1, 2], 2), "masked"),
                 ("f64", [np.ma.masked_equal([2], 2)], "masked"), ("f64", [10**400], "doesn't fit"),
+                ("f64", [1, np.ma.masked], "masked"), ("f64", [[np.ma.masked_equal([2], 2)]], "masked"),
+                ("f64", functools.reduce(lambda inner, _: [inner], range(5000), 1), "more than 64 deep"),
                 ("f64", {1: 2}, "isn't a number"), ("f64", np.ones((2, 2)), "'x' is a vector, but the data is a matrix"),
                 ("f64", [], "'x' has length 0"), ("u8", "\ud800", "isn't valid Unicode")):
             self.raises(words, copier(type_name), x=given)
@@ -98,10 +103,17 @@ class Results(PackageTest):
         PRODUCT(a=square, b=square, out=square)
         equal(square, expected)
 
+    def test_out_may_be_any_view_and_loses_its_mask(self):
+        for out in np.zeros((3, 5)).T, np.zeros((9, 7))[::-2, ::3], np.ma.array(np.zeros((5, 3)), mask=True):
+            self.assertIs(PRODUCT(a=A, b=B, out=out), out)
+            self.assertEqual(out.tolist(), (A @ B).tolist())
+
     def test_a_wrong_out_is_refused(self):
         for out, words in ((np.zeros((3, 5)), "has the shape (5, 3)"), (np.zeros((5, 3), "f4"), "is float64"), ([1, 2], "an array for each"),
                            (np.broadcast_to(0.0, (5, 3)), "may be written"), ({"d": np.zeros((5, 3))}, "no output named 'd'")):
             self.raises(words, PRODUCT, a=A, b=B, out=out)
+        for strides in (0, 8), (8, 8):
+            self.raises("overlap", PRODUCT, a=A, b=B, out=np.lib.stride_tricks.as_strided(np.zeros(7), (5, 3), strides))
         self.raises("overlap", example("lu"), A=np.eye(2), out=[np.zeros((2, 2))] * 2)
 
     def test_code_finds_the_c_librarys_functions(self):
@@ -122,6 +134,14 @@ class Keywords(PackageTest):
 
     def test_a_programs_own_names_win(self):
         self.assertEqual(systole.Program("input out, size, self\noutput y\ny = out - size * self")(out=7, size=2, self=3), 1)
+
+    def test_names_that_python_spells_otherwise(self):
+        program = systole.Program("param ℓ\nindex i in 1..ℓ\ninput lambda\noutput return[i], ϕ\nreturn[i] = lambda * i\nϕ = lambda")
+        target = np.zeros(())
+        self.assertEqual(program(lambda_=3, ℓ=2, out=dict(ϕ=target)).return_.tolist(), [3, 6])
+        self.assertEqual((target, program(**{"lambda": 4, "ℓ": 1}).ϕ), (3, 4))
+        design = program.map(sizes=dict(ℓ=2), max=dict(ℓ=4), array=2)
+        self.assertEqual(design.simulate(lambda_=3).outputs["return"].tolist(), [3, 6])
 
     def test_mistakes_in_a_call(self):
         self.raises("no data for the input 'b'", PRODUCT, a=A)

@@ -11,6 +11,7 @@ import pandas
 import systole
 from package import A, B, PRODUCT, PackageTest, equal, example
 from program import EXAMPLES, ROOT
+from run_page import BLOCK
 
 
 class Designs(PackageTest):
@@ -53,6 +54,27 @@ class Designs(PackageTest):
         for keyword, value in ("size", 4), ("Ni", 4), ("topology", "hex"):
             self.raises("would make another design", PRODUCT.map(size=3).simulate, random=1, **{keyword: value})
         self.assertEqual(PRODUCT.map(a=A, b=B).params, {"Ni": 5, "Nj": 3, "Nk": 7})
+
+    def test_sizes_at_run_time_follow_the_data(self):
+        design = PRODUCT.map(size=2, max={"Nk": 8})
+        equal(design.simulate(a=A[:2], b=B[:, :2]).outputs["c"], A[:2] @ B[:, :2])
+        for keywords, operations in ({}, 8), ({"Nk": 5}, 20), ({"sizes": {"Nk": 6}}, 24):
+            self.assertEqual(design.simulate(random=1, **keywords).operations, operations)
+        self.raises("beyond --max Nk=8", design.simulate, Nk=9, random=1)
+        self.raises("the sizes disagree", design.simulate, a=A, b=B)
+        self.assertEqual(PRODUCT.map(Nk=2, array=(2, 2), max=["Ni=8", "Nk=8"]).simulate(Nk=4, random=1).operations, 36)
+
+    def test_an_option_may_be_given_again_in_any_form(self):
+        schedule = np.ones(3, int)
+        design = PRODUCT.map(size=2, schedule=schedule)
+        self.assertEqual(design.simulate(random=1, schedule=schedule, size="2", pipeline=False).reads.a, 4)
+        schedule[0] = 2
+        self.assertEqual((design.schedule, design.links[0].delay), ([1, 1, 1], 1))
+        self.raises("'pipeline' would make another design", design.verilog, self.folder, pipeline=True)
+
+    def test_latencies_are_the_commands(self):
+        printed = self.systole("map", EXAMPLES / "matmul_i8.sys", *"--size 2 --space i,j --latency mul=2,add=2".split()).stdout
+        self.assertEqual(str(example("matmul_i8").map(size=2, space="i,j", latency={"mul": 2, "add": 2})), printed.rstrip("\n"))
 
     def test_an_animation_shows_the_data_as_it_was(self):
         a = np.full((2, 2), 4321.0)
@@ -119,6 +141,12 @@ class Studies(PackageTest):
             for ours, theirs in (rows, printed["layers"]), (rows.totals, printed["totals"]):
                 self.assertEqual(ours, pandas.json_normalize(theirs, sep="_").to_dict("records"))
 
+    def test_m_n_and_k_go_by_name(self):
+        layers = [{"K": 2, "layer": "fc", "M": 4, "N": 8}]
+        for table in layers, pandas.DataFrame(layers):
+            row, = systole.study(table, array=(2, 2), dataflow="os")
+            self.assertEqual((row.name, row.M, row.N, row.K), ("fc", 4, 8, 2))
+
     def test_mistakes(self):
         self.raises("<layers>:3:", systole.study, [("a", 1, 1, 1), ("b", 1, "x", 1)])
         self.raises("all have 4 items", systole.study, [(1, 2, 3)])
@@ -128,9 +156,15 @@ class Studies(PackageTest):
 class Manual(PackageTest):
     def test_the_pages_examples(self):
         (self.folder / "examples").symlink_to(EXAMPLES)
-        with contextlib.chdir(self.folder):
-            failed, tried = doctest.testfile(str(ROOT / "docs/python.md"), module_relative=False, encoding="utf-8")
-        self.assertEqual((failed, tried > 0), (0, True))
+        for page in "README.md", "docs/tutorial.md", "docs/python.md":
+            blocks = BLOCK.findall((ROOT / page).read_text(encoding="utf-8"))
+            for kind, text in blocks:
+                if " file=" in kind:
+                    self.write(kind.split(" file=")[1], text)
+            session = doctest.DocTestParser().get_doctest("".join(text for kind, text in blocks if kind == "pycon"), {}, page, page, 0)
+            with contextlib.chdir(self.folder):
+                failed, tried = doctest.DocTestRunner().run(session)
+            self.assertEqual((failed, tried > 0), (0, True), page)
 
 
 if __name__ == "__main__":
