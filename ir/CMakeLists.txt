@@ -28,6 +28,7 @@ systole_library(ir
   transform/batch.cpp
   transform/choices.cpp
   transform/floats.cpp
+  transform/gaps.cpp
   transform/guard_terms.cpp
   transform/held_types.cpp
   transform/integers.cpp
@@ -36,6 +37,7 @@ systole_library(ir
   transform/picks.cpp
   transform/reductions.cpp
   transform/remainders.cpp
+  transform/short_subscripts.cpp
   transform/simplify.cpp
   transform/stencil_sums.cpp
   transform/rewrites/apart.cpp

@@ -8,6 +8,7 @@ systole_library(lowering
   galois_field.cpp
   half_floats.cpp
   operations.cpp
+  progression.cpp
   target.cpp
   values.cpp
   USES systole_ir

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "backend/lowering/progression.h"
+
 namespace systole::lowering {
 namespace {
 
@@ -25,6 +27,19 @@ Value* joined(Builder& builder, llvm::Instruction::BinaryOps op, Value* so_far, 
   return builder.CreateBinOp(op, so_far, broadcast(builder, next, lanes));
 }
 
+/// Lanes with the same signs. Many evenly spaced ones fit one register once the first is brought near zero.
+Value* with_same_signs(Builder& builder, Value* value) {
+  const int lanes = lanes_of(value);
+  const std::optional<Progression> numbers = lanes >= 8 && lanes <= 128 ? progression_of(builder, value) : std::nullopt;
+  if (!numbers) return value;
+  const int64_t reach = std::abs(numbers->step) * lanes + 1;
+  Value* first = builder.CreateBinaryIntrinsic(llvm::Intrinsic::smax, numbers->first, builder.getInt64(-reach));
+  first = builder.CreateBinaryIntrinsic(llvm::Intrinsic::smin, first, builder.getInt64(reach));
+  const int bits = lanes <= 16 ? 32 : 16;
+  return joined(builder, llvm::Instruction::Add, builder.CreateTrunc(first, builder.getIntNTy(bits)),
+                times(builder, numbers->step, lane_numbers(builder.getContext(), lanes, bits)));
+}
+
 }  // namespace
 
 Value* lower(Builder& builder, const Affine& value, Coordinates& coordinates) {
@@ -45,8 +60,10 @@ Value* lower(Builder& builder, const Affine& value, Coordinates& coordinates) {
 }
 
 Value* lower(Builder& builder, const Guard& guard, Coordinates& coordinates) {
-  if (guard.kind == Guard::Kind::Zero) return builder.CreateIsNull(lower(builder, guard.value, coordinates));
-  if (guard.kind == Guard::Kind::NonNegative) return builder.CreateIsNotNeg(lower(builder, guard.value, coordinates));
+  if (guard.kind == Guard::Kind::Zero || guard.kind == Guard::Kind::NonNegative) {
+    Value* value = with_same_signs(builder, lower(builder, guard.value, coordinates));
+    return guard.kind == Guard::Kind::Zero ? builder.CreateIsNull(value) : builder.CreateIsNotNeg(value);
+  }
 
   const bool all = guard.kind == Guard::Kind::All;
   Value* result = nullptr;

@@ -5,6 +5,7 @@
 
 #include "backend/lowering/byte_vectors.h"
 #include "ir/traverse.h"
+#include "backend/lowering/progression.h"
 
 namespace systole::lowering {
 namespace {
@@ -114,6 +115,7 @@ class ExpressionLowering {
         break;
     }
     if (is_lazy(expr)) return choice(expr, masks);
+    if (adds_products(expr)) return sum_of_products(expr, masks);
     const ExprPtr narrow = narrowed(expr);
     const Expr& node = narrow ? *narrow : expr;
     return operate(arithmetic_, node, operands_of(node, masks), leaves_, in_all_lanes(masks.taken));
@@ -129,31 +131,84 @@ class ExpressionLowering {
     return values;
   }
 
+  bool adds_products(const Expr& expr) const {
+    const auto is_product = [](const ExprPtr& it) { return it->kind == Expr::Kind::Apply && it->op == Op::Mul; };
+    return !arithmetic_.strict_fp && arithmetic_.target.has_fused_multiply_add && expr.op == Op::Add &&
+           (expr.type == Type::F32 || expr.type == Type::F64) && std::ranges::all_of(expr.operands, is_product);
+  }
+
+  /// The first is the one that is fused, whatever order LLVM would give them.
+  Value* sum_of_products(const Expr& expr, Masks masks) {
+    std::vector<Value*> values = operands_of(*expr.operands[0], masks);
+    values.push_back(value_of(*expr.operands[1], masks));
+    const int lanes = lanes_of(std::ranges::max(values, {}, lanes_of));
+    for (Value*& value : values) value = broadcast(builder_, value, lanes);
+    return builder_.CreateIntrinsic(llvm::Intrinsic::fma, {values[0]->getType()}, values);
+  }
+
+  /// Where the processor has no fast gather, one under a mask would branch for each lane. Those left out read zeros instead.
+  Value* gather(Type type, Value* addresses, Value* mask) {
+    const int lanes = lanes_of(addresses);
+    if (lanes == 1 || (arithmetic_.target.has_lane_masks && bytes_of(type) >= 4))
+ return load(builder_, type, addresses, lanes, mask);
+    Value* zeros = constant_array(*builder_.GetInsertBlock()->getModule(), "zeros", Tensor(Type::C128, {1}));
+    return load(builder_, type, select(builder_, mask, addresses, zeros), lanes);
+  }
+
   Value* lookup(const Expr& expr, Masks masks) {
     const Variable& table = system_.variables[expr.variable];
     std::vector<Value*> subscripts = operands_of(expr, masks);
-    const bool may_permute = arithmetic_.target.has("ssse3") && stays_in_a_row(expr, table, subscripts);
-    for (Value*& subscript : subscripts) subscript = builder_.CreateFreeze(subscript);
-    const auto combine = [&](Op op, Value* a, Value* b) { return apply(arithmetic_, op, Type::I64, {a, b}); };
+    const auto is_scalar = [](const Value* value) { return lanes_of(value) == 1; };
+    const bool has_one_row = table.guard.is_always() && std::ranges::all_of(llvm::drop_end(subscripts), is_scalar);
+    const std::optional<Progression> run = has_one_row ? progression_of(builder_, subscripts.back()) : std::nullopt;
+    if (!run || run->step != 1) return lookup_in_each_lane(expr, subscripts, masks);
 
-    Subscripts element(leaves_, subscripts);
-    Value* exists = lower(builder_, table.guard, element);
-    Value* offset = builder_.getInt64(0);
+    const int lanes = lanes_of(subscripts.back());
+    std::vector<Value*> first = subscripts;
+    first.back() = run->first;
+    for (Value*& subscript : first) subscript = builder_.CreateFreeze(subscript);
+    const Place place = place_of(table, first, lanes);
+    const auto load_run = [&] {
+      return load(builder_, table.type, element_address(builder_, table.type, leaves_.table(expr.variable), place.offset), lanes);
+    };
+    return branch(place.exists, expr.type, {load_run, [&] { return lookup_in_each_lane(expr, subscripts, masks); }});
+  }
+
+  struct Place {
+    Value* offset;
+    Value* exists;
+  };
+
+  /// Of the elements that start with these subscripts, counted in those. It exists if so many of them follow each other.
+  Place place_of(const Variable& table, llvm::ArrayRef<Value*> subscripts, int count = 1) {
+    const auto combine = [&](Op op, Value* a, Value* b) { return apply(arithmetic_, op, Type::I64, {a, b}); };
+    Place place{builder_.getInt64(0), builder_.getTrue()};
     for (size_t dimension = 0; dimension < subscripts.size(); ++dimension) {
       const Range& range = table.box[dimension];
-      Value* extent = combine(Op::Max, lower(builder_, range.extent(), leaves_), builder_.getInt64(0));
+      const Affine starts = range.extent() - (dimension + 1 == subscripts.size() ? count - 1 : 0);
+      Value* limit = combine(Op::Max, lower(builder_, starts, leaves_), builder_.getInt64(0));
       Value* position = combine(Op::Sub, subscripts[dimension], lower(builder_, range.first, leaves_));
-      if (may_permute && dimension + 1 == subscripts.size()) {
-        Value* row = builder_.CreateSelect(exists, combine(Op::Mul, offset, extent), builder_.getInt64(0));
-        return permute(expr, subscripts, row, exists, masks);
-      }
-      exists = both(builder_, exists, apply(arithmetic_, Op::Less, Type::U64, Type::Bool, {position, extent}));
-      offset = combine(Op::Add, combine(Op::Mul, offset, extent), position);
+      place.exists = both(builder_, place.exists, apply(arithmetic_, Op::Less, Type::U64, Type::Bool, {position, limit}));
+      place.offset = combine(Op::Add, combine(Op::Mul, place.offset, lower(builder_, range.extent(), leaves_)), position);
     }
+    return place;
+  }
 
+  Value* lookup_in_each_lane(const Expr& expr, std::vector<Value*> subscripts, Masks masks) {
+    const Variable& table = system_.variables[expr.variable];
+    const bool may_permute = arithmetic_.target.has("ssse3") && stays_in_a_row(expr, table, subscripts);
+    for (Value*& subscript : subscripts) subscript = builder_.CreateFreeze(subscript);
+    if (may_permute) {
+      const Place row = place_of(table, llvm::ArrayRef(subscripts).drop_back());
+      Value* start = builder_.CreateMul(row.offset, builder_.getInt64(table.box.back().extent().constant));
+      return permute(expr, subscripts, builder_.CreateSelect(row.exists, start, builder_.getInt64(0)), row.exists, masks);
+    }
+    Subscripts element(leaves_, subscripts);
+    auto [offset, exists] = place_of(table, subscripts);
+    exists = both(builder_, exists, lower(builder_, table.guard, element));
     leaves_.lookup_failed(expr, in_all_lanes(both(builder_, masks.taken, builder_.CreateNot(exists))), subscripts);
     Value* address = element_address(builder_, table.type, leaves_.table(expr.variable), offset);
-    return load(builder_, table.type, address, lanes_of(offset), exists);
+    return gather(table.type, address, exists);
   }
 
   Value* permute(const Expr& expr, llvm::ArrayRef<Value*> subscripts, Value* row, Value* row_exists, Masks masks) {
@@ -194,7 +249,8 @@ class ExpressionLowering {
     const bool may_branch =
         lanes_of(condition) == 1 && (!options_.reads_are_safe || contains(expr, Expr::Kind::Reduce));
     if (may_branch && (guards_reads || is_costly(if_true) || is_costly(if_false))) {
-      return branch(condition, if_true, if_false, masks);
+      return branch(condition, expr.type,
+                    {[&] { return value_of(if_true, masks); }, [&] { return value_of(if_false, masks); }});
     }
 
     const auto under = [&](Value* holds) {
@@ -207,7 +263,7 @@ class ExpressionLowering {
     return apply(arithmetic_, expr.op, Type::Bool, {condition, expr.op == Op::And ? first : second});
   }
 
-  Value* branch(Value* condition, const Expr& if_true, const Expr& if_false, Masks masks) {
+  Value* branch(Value* condition, Type type, const std::array<std::function<Value*()>, 2>& sides) {
     const auto new_block = [&](const char* name) {
       return llvm::BasicBlock::Create(builder_.getContext(), name, builder_.GetInsertBlock()->getParent());
     };
@@ -217,13 +273,13 @@ class ExpressionLowering {
     std::array<Value*, 2> values{};
     for (int side = 0; side < 2; ++side) {
       builder_.SetInsertPoint(blocks[side]);
-      values[side] = value_of(side == 0 ? if_true : if_false, masks);
+      values[side] = sides[side]();
       blocks[side] = builder_.GetInsertBlock();
     }
 
     const int lanes = std::max(lanes_of(values[0]), lanes_of(values[1]));
     builder_.SetInsertPoint(join);
-    llvm::PHINode* result = builder_.CreatePHI(register_type(builder_.getContext(), if_true.type, lanes), 2);
+    llvm::PHINode* result = builder_.CreatePHI(register_type(builder_.getContext(), type, lanes), 2);
     for (int side = 0; side < 2; ++side) {
       builder_.SetInsertPoint(blocks[side]);
       result->addIncoming(broadcast(builder_, values[side], lanes), blocks[side]);

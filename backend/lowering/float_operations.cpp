@@ -138,7 +138,10 @@ Value* apply_float(const Arithmetic& arithmetic, Op op, Type type, llvm::ArrayRe
     case Op::Max: {
       // The inner choice is one instruction, which gives `a` if either is NaN.
       Value* is_beyond = op == Op::Min ? builder.CreateFCmpOLT(b, a) : builder.CreateFCmpOGT(b, a);
-      return builder.CreateSelect(builder.CreateFCmpUNO(a, a), b, builder.CreateSelect(is_beyond, b, a));
+      Value* extreme = builder.CreateSelect(is_beyond, b, a);
+      // The fence keeps LLVM from merging the two choices, which would lose that instruction.
+      if (lanes_of(a) > 1) extreme = builder.CreateArithmeticFence(extreme, extreme->getType());
+      return builder.CreateSelect(builder.CreateFCmpUNO(a, a), b, extreme);
     }
     case Op::Abs:
       return builder.CreateUnaryIntrinsic(llvm::Intrinsic::fabs, a);

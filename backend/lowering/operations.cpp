@@ -28,6 +28,18 @@ Value* wrapped(Builder& builder, Type type, Value* value) {
   return is_signed(type) ? builder.CreateAShr(top, spare) : builder.CreateLShr(top, spare);
 }
 
+/// Floats as integers that an i32 holds. LLVM's saturating conversion would take the lanes one by one.
+Value* cut_to_integers(Builder& builder, Type to, Value* value) {
+  const ValueRange range = ValueRange::of(to);
+  const auto number = [&](auto whole) { return llvm::ConstantFP::get(value->getType(), static_cast<double>(whole)); };
+  Value* is_too_large = builder.CreateFCmpOGE(value, number(range.greatest + 1));
+  Value* inside = builder.CreateSelect(builder.CreateFCmpOLT(value, number(range.least)), number(range.least), value);
+  inside = builder.CreateSelect(builder.CreateFCmpOLT(value, number(range.greatest + 1)), inside, number(0));
+  Value* whole = builder.CreateFPToSI(inside, value->getType()->getWithNewType(builder.getInt32Ty()));
+  Value* greatest = llvm::ConstantInt::get(whole->getType(), static_cast<uint64_t>(range.greatest));
+  return builder.CreateTrunc(builder.CreateSelect(is_too_large, greatest, whole), whole->getType()->getWithNewBitWidth(to.bits));
+}
+
 Value* convert(Builder& builder, Type from, Type to, Value* value) {
   if (is_half(to)) return nearest_half(builder, from, to, value);
   if (has_spare_bits(to)) {
@@ -49,6 +61,7 @@ Value* convert(Builder& builder, Type from, Type to, Value* value) {
   if (is_exact(from))
     return is_signed(from) ? builder.CreateSIToFP(value, result) : builder.CreateUIToFP(value, result);
   if (is_float(to)) return builder.CreateFPCast(value, result);
+  if (lanes_of(value) > 1 && ValueRange::of(to).fits(Type::I32)) return cut_to_integers(builder, to, value);
   return builder.CreateIntrinsic(is_signed(to) ? llvm::Intrinsic::fptosi_sat : llvm::Intrinsic::fptoui_sat,
                                  {result, value->getType()}, {value});
 }

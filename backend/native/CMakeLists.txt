@@ -23,12 +23,14 @@ systole_library(native
   emitter.cpp
   fusion.cpp
   generate.cpp
+  joins.cpp
   layout.cpp
   lines.cpp
   native.cpp
   nested.cpp
   pipeline.cpp
   plan.cpp
+  pointwise.cpp
   range_test.cpp
   scan.cpp
   separation.cpp
@@ -65,12 +67,10 @@ systole_library(native
   stationary/variants.cpp
   stepped/in_place.cpp
   stepped/parts.cpp
-  stepped/pointwise.cpp
   stepped/steering.cpp
   stepped/step.cpp
   stepped/stepped.cpp
   stepped/time.cpp
-  sweep/join.cpp
   sweep/members.cpp
   sweep/strips.cpp
   sweep/sweep.cpp

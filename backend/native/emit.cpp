@@ -14,6 +14,7 @@
 #include "backend/native/c_header.h"
 #include "backend/native/generate.h"
 #include "runtime_bitcode.h"
+#include "ir/transform/unrolling.h"
 
 namespace systole {
 namespace native {
@@ -90,7 +91,7 @@ EmittedCode emit_native(const System& system, const NativeOptions& options, Nati
   using namespace native;
   const Target target = target_named(options.cpu);
   CodeModule code(options.name, target);
-  const std::vector<IntegerTier> tiers = integer_tiers(system);
+  const std::vector<IntegerTier> tiers = integer_tiers(unrolled_for_native_code(system));
   CodeOptions code_options{target, options.strict_fp};
   for (const VariableId input : system.inputs()) code_options.unchecked_inputs.push_back(system.variables[input].type);
   Explanation explanation = generate(code, tiers.front(), 0, code_options);

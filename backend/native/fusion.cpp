@@ -27,13 +27,6 @@ bool add_directions(const Equation& equation, const Group& group, std::set<Direc
   return true;
 }
 
-Group united(const Group& a, const Group& b) {
-  Group both;
-  std::ranges::merge(a.variables, b.variables, std::back_inserter(both.variables));
-  std::ranges::merge(a.equations, b.equations, std::back_inserter(both.equations));
-  return both;
-}
-
 std::optional<std::set<Direction>> directions_of(const System& system, const Group& readers, const Group& read) {
   std::set<Direction> directions;
   for (const size_t at : readers.equations)
@@ -71,6 +64,13 @@ bool has_third_between(const Digraph& needs, const Group& source, const Group& r
 }
 
 }  // namespace
+
+Group united(const Group& a, const Group& b) {
+  Group both;
+  std::ranges::set_union(a.variables, b.variables, std::back_inserter(both.variables));
+  std::ranges::set_union(a.equations, b.equations, std::back_inserter(both.equations));
+  return both;
+}
 
 std::optional<size_t> swept_subscript(const System& system, const Group& group) {
   const auto directions = directions_of(system, group, group);

@@ -5,6 +5,8 @@
 
 namespace systole::native {
 
+Group united(const Group& a, const Group& b);
+
 enum class Fusion {
   InStep,  ///< All that the two read is a few steps back. Together they pass values on in registers.
   Sweeps,  ///< It may also be a few steps ahead, if other subscripts number independent lines.

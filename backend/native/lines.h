@@ -13,6 +13,8 @@ struct LineBody {
   /// is then unrolled, and its stores are aligned.
   std::function<Value*(Number point)> address;
   int64_t bytes = 1;
+  /// Whether no point overwrites what any reads. The line's ends are then simpler, and need no address.
+  bool may_repeat = false;
 };
 
 /// The vectors at the ends overlap their neighbours. They are read first and written last, so a point may overwrite

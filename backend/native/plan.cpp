@@ -1,10 +1,11 @@
 #include "backend/native/plan.h"
 
 #include <algorithm>
+#include <array>
 
 #include "backend/native/fusion.h"
 #include "backend/native/separation.h"
-#include "backend/native/sweep/join.h"
+#include "backend/native/joins.h"
 #include "ir/analysis/storage.h"
 #include "ir/transform/picks.h"
 
@@ -18,14 +19,16 @@ struct Use {
   bool is_picked;  ///< Data chooses among them, so they all have to be stored, however the reader is run.
 };
 
+/// So the n × n scores of n vectors are stored if those have 64 elements, as they are if a param gives that number.
+bool fills_vectors(const Affine& extent) { return !extent.is_constant() || extent.constant >= 16; }
+
 class PlanBuilder {
  public:
   PlanBuilder(System system, Fusion fusion)
       : plan_{std::move(system), {}, {}},
         system_(plan_.system),
         needs_(fuse(system_, variable_graph(system_), fusion)),
-        uses_(needs_.size()),
-        largest_rank_(largest_rank(system_)) {
+        uses_(needs_.size()) {
     const std::vector<Occurrences> occurrences = occurrences_of(system_);
     for (VariableId variable = 0; variable < std::ssize(occurrences); ++variable)
       for (const auto& [at, site] : occurrences[variable].reads)
@@ -93,11 +96,17 @@ class PlanBuilder {
     return is_small(home.layout) || std::ranges::any_of(uses_[variable], is_picked_later);
   }
 
+  /// Whether it has no more long dimensions than some input or output, by either measure of what is long.
   bool is_small(const Layout& layout) const {
-    const auto is_long = [](const Axis& axis) {
-      return std::ranges::any_of(axis.extent.pieces, [](const auto& piece) { return is_large(piece.second); });
-    };
-    return std::ranges::count_if(layout.axes, is_long) <= largest_rank_;
+    return std::ranges::any_of(std::array{is_large, fills_vectors}, [&](const auto is_long) {
+      const auto is_long_axis = [&](const Axis& axis) {
+        return std::ranges::any_of(axis.extent.pieces, [&](const auto& piece) { return is_long(piece.second); });
+      };
+      const int64_t rank = std::ranges::count_if(layout.axes, is_long_axis);
+      return rank <= 1 || std::ranges::any_of(system_.variables, [&](const Variable& variable) {
+               return std::ranges::count_if(variable.box, is_long, &Range::extent) >= rank;
+             });
+    });
   }
 
   /// If the group only copies what is kept of a local to an output, makes the output's array the local's home.
@@ -131,7 +140,6 @@ class PlanBuilder {
   Digraph needs_;                       ///< For each variable, those that must be computed before it or with it.
   std::vector<std::vector<Use>> uses_;  ///< By the variable read.
   std::map<VariableId, isl::set> kept_;
-  int largest_rank_;
 };
 
 }  // namespace
@@ -154,6 +162,7 @@ Plan make_plan(const System& system, const PassOptions& options) {
   separate_equations(plan);
   join_sweeps(plan, options.strict_fp);
   separate_borders(plan);
+  join_lines(plan);
   return plan;
 }
 

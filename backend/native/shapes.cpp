@@ -21,6 +21,7 @@
 #include "ir/analysis/budget.h"
 #include "ir/print.h"
 #include "runtime/limits.h"
+#include "backend/native/pointwise.h"
 
 namespace systole::native {
 namespace {
@@ -38,6 +39,7 @@ Execution in_vectors(const Request& request, const Sizes&) {
 }
 
 constexpr std::array shapes{
+    CodeShape{"pointwise", offer_pointwise},
     CodeShape{"stationary", offer_stationary, CodeShape::TakesPicks},
     CodeShape{"sweep", offer_sweep, CodeShape::TakesPicks},
     CodeShape{"panelled", offer_panelled, CodeShape::OnlyRecurrences},
@@ -187,8 +189,10 @@ class Auction {
   void ask(const CodeShape& shape) {
     if (&shape == &shapes.back()) return bids_.push_back({&shape, nullptr});
     const auto recurs = [&](const Expr& value) { return request_.group.is_read_by(value); };
+    const auto takes_steps = [&](const Expr& value) { return recurs(value) || value.kind == Expr::Kind::Reduce; };
     if (shape.traits & CodeShape::OnlyRecurrences && !some_equation(recurs)) return;
     Offer offer = offer_of(shape);
+    if (shape.offer == offer_pointwise && std::holds_alternative<Refusal>(offer) && some_equation(takes_steps)) return;
     if (const auto* refusal = std::get_if<Refusal>(&offer))
       refusals_.push_back(fmt::format("not {}: {}", shape.name, refusal->reason));
     else

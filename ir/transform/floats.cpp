@@ -5,7 +5,7 @@
 #include <set>
 #include <utility>
 
-#include "ir/traverse.h"
+#include "ir/analysis/dependences.h"
 
 namespace systole {
 namespace {
@@ -60,7 +60,67 @@ bool is_number(const Expr& expr, const std::vector<bool>& numbers) {
   return passes_on && std::ranges::all_of(expr.operands, operand);
 }
 
+/// How far back the latest of the recurrence's values is that the expression reads.
+int64_t age_of(const ExprPtr& expr, const Equation& equation, const Group& group) {
+  int64_t least = INT64_MAX;
+  for (const ExprPtr& read : group.reads_in(expr))
+    least = std::min(least, norm(uniform_distance(equation.subscripts, read->affine).value_or(Vector{INT32_MAX})));
+  return least;
+}
+
+ExprPtr by_squaring(const ExprPtr& base, int exponent) {
+  if (exponent == 1) return base;
+  const ExprPtr root = by_squaring(base, exponent / 2);
+  const ExprPtr square = make_apply(Op::Mul, base->type, {root, root}, base->span);
+  return exponent % 2 == 0 ? square : make_apply(Op::Mul, base->type, {square, base}, base->span);
+}
+
 }  // namespace
+
+System with_powers_as_products(System system) {
+  constexpr int largest_exponent = 8;
+  constexpr int most_nodes = 256;
+  for (Equation& equation : system.equations) {
+    equation.value = rewrite(equation.value, [](const ExprPtr& node) {
+      if (node->kind != Expr::Kind::Apply || node->op != Op::Pow || (node->type != Type::F32 && node->type != Type::F64))
+        return node;
+      const Expr& written = *node->operands[1];
+      const Expr& exponent = written.op == Op::Convert ? *written.operands[0] : written;
+      if (exponent.kind != Expr::Kind::Constant) return node;
+      const double value =
+          is_exact(exponent.type) ? static_cast<double>(exponent.constant.whole()) : exponent.constant.number.real();
+      if (!(value >= 1 && value <= largest_exponent) || value != std::floor(value)) return node;
+      int nodes = 0;
+      const auto is_too_many = [&](const Expr& part) {
+        return (nodes += static_cast<int>(value)) > most_nodes || !part.indices.empty() || !part.chosen.empty();
+      };
+      return any_node(*node->operands[0], is_too_many) ? node : by_squaring(node->operands[0], static_cast<int>(value));
+    });
+  }
+  return system;
+}
+
+System with_recurrent_products_first(System system) {
+  const auto is_product = [](const ExprPtr& it) { return it->kind == Expr::Kind::Apply && it->op == Op::Mul; };
+  for (const Group& group : groups_of(system, variable_graph(system))) {
+    for (const size_t at : group.equations) {
+      Equation& equation = system.equations[at];
+      if (!is_float(equation.value->type) || !group.is_read_by(*equation.value)) continue;
+      const auto age = [&](const ExprPtr& expr) { return age_of(expr, equation, group); };
+      equation.value = rewrite(equation.value, [&](const ExprPtr& node) {
+        if (node->kind != Expr::Kind::Apply || !is_float(node->type) || (node->op != Op::Add && node->op != Op::Sub) ||
+            !std::ranges::all_of(node->operands, is_product) || age(node->operands[0]) <= age(node->operands[1]))
+          return node;
+        std::vector<ExprPtr> factors = node->operands[1]->operands;
+        ExprPtr& older = factors[age(factors[0]) < age(factors[1]) ? 1 : 0];
+        if (node->op == Op::Sub) older = make_apply(Op::Neg, node->type, {older}, node->span);
+        return make_apply(Op::Add, node->type, {make_apply(Op::Mul, node->type, factors, node->span), node->operands[0]},
+                          node->span);
+      });
+    }
+  }
+  return system;
+}
 
 System with_long_sums_widened(System system) {
   for (Equation& equation : system.equations) {

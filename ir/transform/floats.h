@@ -14,4 +14,11 @@ System with_long_sums_widened(System system);
 /// which can change the sign of a zero.
 System with_numbers_marked(System system, bool may_swap);
 
+/// Takes whole powers up to the eighth by repeated squaring, which vectors can do.
+System with_powers_as_products(System system);
+
+/// Of two products in a sum only the first is fused with it. This puts first the one that a recurrence waits for:
+/// `a*x[t] + b*y[t-1]` becomes `b*y[t-1] + a*x[t]`, and a step takes the time of one instruction.
+System with_recurrent_products_first(System system);
+
 }  // namespace systole

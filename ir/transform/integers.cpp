@@ -254,6 +254,10 @@ class IntegerLowering {
         clamped(chooses ? hull(a.range, b.range) : range_of(node.op, a.range, b.range), ranges_.of(node));
     if (has_count(node)) values.pop_back();
     const Type type = type_for(values, range, node.type, most_bits);
+    // A signed quotient takes further operations to round down.
+    if (use_ == Use::Tier && (node.op == Op::Div || node.op == Op::Mod) && hull(a.range, b.range).least >= 0 &&
+        hull(a.range, b.range).fits(type) && type != Type::I128)
+      return with_no_sign(node, a, b, type, range);
 
     std::vector<ExprPtr> operands;
     if (chooses) operands.push_back(lowered(node.operands[0]));
@@ -265,6 +269,13 @@ class IntegerLowering {
     ExprPtr result = rebuilt(node, type, std::move(operands), overflow);
     if (node.op == Op::PowWhole && b.range.least < 0) result = with_negative_exponents(result, a.range);
     return {result, clamped(range, ValueRange::of(type)), &node};
+  }
+
+  static Held with_no_sign(const Expr& node, const Held& a, const Held& b, Type type, ValueRange range) {
+    const ExprPtr result =
+        rebuilt(node, unsigned_type(type), {wrapped(a.expr, unsigned_type(type)), wrapped(b.expr, unsigned_type(type))},
+                b.range.contains(0) ? Overflow::Stops : Overflow::Wraps);
+    return {wrapped(result, type), range, &node};
   }
 
   /// An accumulator is kept in a register or a link, so it has at most 64 bits.

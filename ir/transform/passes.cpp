@@ -14,6 +14,10 @@
 #include "ir/transform/reductions.h"
 #include "ir/transform/simplify.h"
 #include "ir/transform/stencil_sums.h"
+#include "ir/transform/remainders.h"
+#include "ir/transform/short_subscripts.h"
+#include "ir/transform/unrolling.h"
+#include "ir/transform/gaps.h"
 
 namespace systole {
 namespace {
@@ -30,15 +34,23 @@ constexpr std::array narrow_passes = {
 };
 
 constexpr std::array native_passes = {
+    Pass{"unroll-stencils", unroll_stencil_sums},
+    Pass{"split-subscripts", split_short_subscripts},
+    Pass{"split-clamps", [](System it, const PassOptions&) { return with_clamps_as_cases(std::move(it)); }},
     exact_integers,
     Pass{"narrow-picked", [](System it, const PassOptions&) { return with_picked_narrowed(std::move(it)); }},
-    Pass{"unroll-stencils", unroll_stencil_sums},
+    Pass{"unroll-extremes", unroll_stencil_sums},
     Pass{"widen-sums",
          [](System it, const PassOptions& options) {
            return options.strict_fp ? it : with_long_sums_widened(std::move(it));
          }},
+    Pass{"split-gaps", split_reductions_at_gaps},
     Pass{"mark-numbers",
          [](System it, const PassOptions& options) { return with_numbers_marked(std::move(it), !options.strict_fp); }},
+    Pass{"order-products",
+         [](System it, const PassOptions& options) {
+           return options.strict_fp ? it : with_recurrent_products_first(with_powers_as_products(std::move(it)));
+         }},
     Pass{"drop-unused", drop_unused},
     Pass{"separate-outputs", separate_outputs},
     // This leaves a passed input's variable with one equation, which the next pass can then inline.
@@ -74,10 +86,14 @@ System run_passes(Pipeline pipeline, System system, const PassOptions& options) 
   return system;
 }
 
+System unrolled_for_native_code(const System& system) {
+  return run_passes(part_of(native_passes, "unroll-stencils", "exact-integers"), system);
+}
+
 std::vector<Pipeline> pipeline_prefixes() {
   std::vector<Pipeline> prefixes;
   const auto last_name = [](Pipeline prefix) { return prefix.back().name; };
-  for (const Pipeline all : std::initializer_list<Pipeline>{narrow_passes, native_passes, array_passes})
+  for (const Pipeline all : std::initializer_list<Pipeline>{narrow_passes, std::span(&exact_integers, 1), native_passes, array_passes})
     for (size_t length = 1; length <= all.size(); ++length)
       if (std::ranges::count(prefixes, all[length - 1].name, last_name) == 0) prefixes.push_back(all.first(length));
   return prefixes;

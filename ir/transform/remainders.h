@@ -1,4 +1,4 @@
-// Subscripts that wrap round, as `(i-1) % n` does.
+// Subscripts that wrap round, as `(i-1) % n` does, or that stop or turn at an edge.
 #pragma once
 
 #include "ir/system.h"
@@ -11,5 +11,8 @@ namespace systole {
 ///
 /// A read stays as it is, and is checked at run time, if it needs more than a few cases or might miss the variable.
 System with_remainders_as_cases(System system);
+
+/// The same for subscripts such as `max(i-1, 1)`, `abs(i-2)` and `i < n ? i+1 : 1`, and for remainders by constants.
+System with_clamps_as_cases(System system);
 
 }  // namespace systole

@@ -13,6 +13,13 @@ namespace systole {
 namespace {
 
 constexpr int64_t most_inlined_nodes = 128;
+/// A vector's way to memory and back takes about as long as these.
+constexpr int64_t most_recomputed_nodes = 24;
+
+bool is_slow(const Expr& node) {
+  return node.kind == Expr::Kind::Lookup || node.kind == Expr::Kind::Pick || node.kind == Expr::Kind::Test ||
+         operation(node.op).cost != Operation::Cheap;
+}
 
 bool is_read_of(const Expr& node, VariableId variable) {
   return node.kind == Expr::Kind::Read && node.variable == variable;
@@ -106,22 +113,31 @@ class InliningPolicy {
     }
   }
 
-  /// It pays for a mere copy, and for a value that is read once. A recurrence may run a point at a time, so inlining
-  /// into one pays only if the value is too large to store.
+  /// It pays for a mere copy, and for a value that is computed once, or takes less to compute again than to store. LLVM
+  /// computes the copies of an expression at one point once. A recurrence may run a point at a time, so inlining into
+  /// one pays only if the value is too large to store.
   bool pays(const Equation& equation) const {
     if (equation.value->kind == Expr::Kind::Read || equation.value->kind == Expr::Kind::Constant) return true;
     const auto large = [&](IndexId index) { return is_large(system_.indices[index].range.extent()); };
     const bool can_be_stored = std::ranges::count_if(equation.indices, large) <= largest_rank_;
-    if (can_be_stored && nodes_in(*equation.value) > most_inlined_nodes) return false;
-    int sites = 0;
+    const int64_t nodes = nodes_in(*equation.value);
+    if (can_be_stored && nodes > most_inlined_nodes) return false;
+    int64_t copies = 0;
+    std::vector<std::pair<size_t, std::vector<Affine>>> computed;
+    bool is_in_recurrence = false;
     for (const size_t at : editor_.readers(equation.variable)) {
       for (const Site& read : reads_of(system_.equations[at])) {
         if (read.expr->variable != equation.variable) continue;
-        if (++sites > 1 || read.indices.size() > equation.indices.size()) return false;
-        if (can_be_stored && recurrent_.contains(system_.equations[at].variable)) return false;
+        if (read.indices.size() > equation.indices.size() || (++copies > 1 && copies * nodes > most_inlined_nodes))
+          return false;
+        is_in_recurrence = is_in_recurrence || recurrent_.contains(system_.equations[at].variable);
+        if (std::ranges::count(computed, std::pair(at, read.expr->affine)) == 0)
+          computed.emplace_back(at, read.expr->affine);
       }
     }
-    return true;
+    if (is_in_recurrence) return !can_be_stored && computed.size() <= 1;
+    return computed.size() <= 1 ||
+           ((std::ssize(computed) - 1) * nodes <= most_recomputed_nodes && !any_node(*equation.value, is_slow));
   }
 
  private:

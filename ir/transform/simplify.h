@@ -16,7 +16,7 @@ System separate_outputs(System system, const PassOptions& options = {});
 /// that the value started from, `a[i,0]`.
 System skip_copies(System system, const PassOptions& options = {});
 
-/// Computes a local that has one equation where it is read, if it is a mere copy or is read once.
+/// Computes a local that has one equation where it is read, if that takes less than storing it.
 System inline_equations(System system, const PassOptions& options = {});
 
 /// The system at these sizes, with no params left.

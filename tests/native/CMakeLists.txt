@@ -6,6 +6,7 @@ systole_test(native
   loops_test.cpp
   lowering_test.cpp
   plan_test.cpp
+  pointwise_test.cpp
   stationary_test.cpp
   steered_test.cpp
   stepped_test.cpp

@@ -218,7 +218,7 @@ TEST(Separation, BordersThatAreTestedForOrWrittenOut) {
     z[i,j] = y[i-1,j] - y[i,j+1] if i > 1, j < m
     z[i,j] = i if i == 1 or j == m)",
                     {{1, 1}, {2, 3}, {19, 37}},
-                    {"y: stationary", "y: general", "z: stationary", "z: general", "only thin borders"}});
+                    {"y: pointwise", "y: general", "z: pointwise", "z: general", "only thin borders"}});
 }
 
 TEST(Separation, WithinAStep) {

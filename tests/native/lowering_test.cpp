@@ -16,7 +16,7 @@ void expect_operations(std::string_view input, std::string_view output, const st
     source += fmt::format("y[{},i] = {}\n", row + 1, expressions[row]);
   expect_agreement({.source = source,
                     .sizes = {{1}, {333}},
-                    .explained = {"y: stationary"},
+                    .explained = {"y: pointwise"},
                     .on_older_processors = on_older_processors,
                     .spread = Spread::Extreme});
 }
@@ -66,7 +66,7 @@ TEST(Lowering, OnlyTheBranchTakenReadsOrLooksUp) {
     output y[i] : i32
     y[i] = (i > 1 ? a[i-1] : 0) + (i < n and a[i+1] > 0) + (0 <= b[i] % 7 and b[i] % 7 < 4 ? squares[b[i] % 7] : -1))",
                     .sizes = {{1}, {16}, {77}},
-                    .explained = {"y: stationary"},
+                    .explained = {"y: pointwise"},
                     .on_older_processors = true});
 }
 

@@ -10,12 +10,16 @@
 #include "ir/analysis/polyhedra.h"
 #include "ir/print.h"
 #include "runtime/native/job.h"
+#include "backend/native/lanes/boxes.h"
+#include "ir/transform/reductions.h"
 
 namespace systole::native {
 namespace {
 
 /// More tasks than threads even out a triangular domain.
 constexpr int64_t tasks_per_thread = 8;
+constexpr int64_t most_terms_in_order = 32;
+constexpr int64_t terms_worth_a_poll = 4096;
 
 /// A variable that lives in scratch memory.
 struct Temporary {
@@ -35,15 +39,22 @@ Layout fold(const Statements& statements, const Order& order, VariableId variabl
   }
   const auto innermost = order.innermost.find(variable);
   std::ranges::stable_sort(layout.axes, {}, [&](const Axis& axis) {
-    return std::pair(innermost != order.innermost.end() && axis.subscript == innermost->second, !axis.wraps);
+    const bool is_innermost = innermost != order.innermost.end() && axis.subscript == innermost->second;
+    return std::pair(is_innermost && !statements.has_whole_reductions, !axis.wraps);
   });
   return layout;
+}
+
+/// LLVM's vectoriser may then keep a partial result in each lane.
+void allow_regrouping(Value* step) {
+  if (auto* operation = llvm::dyn_cast<llvm::BinaryOperator>(step)) operation->setHasAllowReassoc(true);
 }
 
 class GeneralKernel final : public Kernel {
  public:
   GeneralKernel(const Request& request, bool may_share, bool names_failures = false, Lanes lanes = {})
-      : statements_(make_statements(request.plan, request.group, lanes.count > 1)),
+      : statements_(make_statements(request.plan, request.group,
+  lanes.count > 1 ? Reductions::FreeExtremes : names_failures ? Reductions::ByTerms : Reductions::Fastest)),
         order_(find_order(statements_, request.plan)),
         names_failures_(names_failures),
         lanes_(std::move(lanes)),
@@ -61,6 +72,7 @@ class GeneralKernel final : public Kernel {
             ? "loops from isl's scheduler, vectorised by LLVM where it can"
             : fmt::format("loops from isl's scheduler, with the {} values of {} side by side in the lanes",
                           lanes_.count, lanes_.index)};
+    if (statements_.has_whole_reductions) lines.emplace_back("each dot product is an innermost loop of its own");
     for (const auto& [variable, temporary] : temporaries_) {
       lines.push_back(fmt::format("storage: {} of {}", describe(temporary.layout), system().variables[variable].name));
     }
@@ -102,11 +114,10 @@ class GeneralKernel final : public Kernel {
       for (size_t at = 0; at < point.size(); ++at) indices[statement.indices[at]] = point[at];
     }
 
-    /// LLVM's vectoriser may then keep a partial result in each lane.
     void run(bool regroups) {
       const int lanes = kernel_.lanes_.count;
       Value* value = lowering::broadcast(emitter().builder(), lower(*statement_.value, {.lanes = lanes}), lanes);
-      if (auto* step = llvm::dyn_cast<llvm::BinaryOperator>(value); step && regroups) step->setHasAllowReassoc(true);
+      if (regroups) allow_regrouping(value);
       lowering::store(emitter().builder(), statement_.value->type, value,
                       address(statement_.variable, statement_.subscripts));
     }
@@ -115,6 +126,34 @@ class GeneralKernel final : public Kernel {
       const int lanes = kernel_.lanes_.variables.contains(read.variable) ? kernel_.lanes_.count : 1;
       if (mask && lanes < lowering::lanes_of(mask)) mask = lowering::any_lane(emitter().builder(), mask);
       return lowering::load(emitter().builder(), read.type, address(read.variable, read.affine), lanes, mask);
+    }
+
+    Value* reduce(const Expr& reduction, Value*) override {
+      Emitter& out = emitter();
+      const IndexId index = reduction.indices.front();
+      Box point(out);
+      for (const IndexId own : statement_.indices) point = point.with(own, Number(out, indices.at(own)));
+      const RunTimeInterval terms =
+          point.with(index, point.bounds(reduction.guard, index)).where(reduction.guard, index, Box::At::Some);
+      out.rarely(terms.size().is_above(terms_worth_a_poll), [&] { out.poll(); });
+      const ExprPtr step = reduction_step(reduction, reduction.operands[0], reduction.operands[0]);
+      Value* result = lowering::constant(out.context(), identity_of(reduction.op, reduction.type));
+      const auto take_terms = [&](Value* begin, Value* end, bool regroups) {
+        result = out.loop(begin, end, out.number(1), {result}, [&](Value* term, const Values& so_far) {
+          indices[index] = term;
+          Value* next = lowering::operate(out.arithmetic(), *step, {so_far[0], lower(*reduction.operands[0])}, *this);
+          if (regroups) allow_regrouping(next);
+          return Values{next};
+        })[0];
+      };
+      const bool regroups = !out.arithmetic().strict_fp && depends_on_order(reduction);
+      const auto runs_back = [&](const Expr& node) { return !node.affine.empty() && node.affine.back().coefficient(index) < 0; };
+      // If the newest value comes last, a short sum in order has taken the other terms by the time that it arrives.
+      Number middle = terms.end();
+      if (regroups && !any_node(reduction, runs_back)) middle = middle.if_else(terms.size().is_above(most_terms_in_order), terms.first);
+      take_terms(terms.first, middle, regroups);
+      if (regroups) take_terms(middle, terms.end(), false);
+      return result;
     }
 
     void lookup_failed(const Expr& lookup, Value* mask, llvm::ArrayRef<Value*> subscripts) override {

@@ -53,6 +53,7 @@ isl::schedule isl_schedule_for(const Statements& statements, const isl::union_se
                                               .set_validity(dependences);
   for (const Search search : {Search::Fused, Search::Plain, Search::Feautrier}) {
     const bool fused = search == Search::Fused;
+    if (fused && !statements.gains_from_fusion) continue;
     try {
       const IslBudget budget(fused ? refinement_operations : limits::native_operations);
       const auto restore = llvm::make_scope_exit([] { set_search(Search::Plain); });

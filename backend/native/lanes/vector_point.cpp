@@ -22,6 +22,52 @@ Value* imaginary_parts(Emitter& emitter, Type type, Value* address, int lanes) {
   return lowering::element_address(emitter.builder(), part_of(type), address, emitter.number(lanes));
 }
 
+/// Whether the processor would branch for each lane of a load or store under a mask.
+bool lacks_masks(const Emitter& emitter, Type type, Value* mask) {
+  return mask && lowering::lanes_of(mask) > 1 && bytes_of(type) < 4 && !emitter.arithmetic().target.has_lane_masks;
+}
+
+/// Copies the elements that the mask selects, in a loop over its bits.
+void copy_lanes(Emitter& emitter, Type type, Value* from, Value* to, Value* mask) {
+  lowering::Builder& builder = emitter.builder();
+  Value* bits = builder.CreateBitCast(mask, builder.getIntNTy(lowering::lanes_of(mask)));
+  Value* count = builder.CreateUnaryIntrinsic(llvm::Intrinsic::ctpop, bits);
+  emitter.loop(emitter.number(0), builder.CreateZExtOrTrunc(count, builder.getInt64Ty()), emitter.number(1), {bits},
+               [&](Value*, const Values& left) {
+                 Value* lowest = builder.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, left[0], builder.getTrue());
+                 Value* lane = builder.CreateZExtOrTrunc(lowest, builder.getInt64Ty());
+                 Value* element = builder.CreateLoad(lowering::memory_type(emitter.context(), type),
+                                                     lowering::element_address(builder, type, from, lane));
+                 builder.CreateStore(element, lowering::element_address(builder, type, to, lane));
+                 Value* less = builder.CreateSub(left[0], llvm::ConstantInt::get(bits->getType(), 1));
+                 return Values{builder.CreateAnd(left[0], less)};
+               });
+}
+
+/// A vector that has a lane to read, and lies within one page, can be read whole. The lanes left out get zero.
+Value* load_without_masks(Emitter& emitter, Type type, Value* address, int lanes, Value* mask) {
+  constexpr int64_t page_bytes = 4096;
+  lowering::Builder& builder = emitter.builder();
+  const Number start(emitter, builder.CreatePtrToInt(address, builder.getInt64Ty()));
+  Value* is_in_one_page = start.modulo(page_bytes).is_below(page_bytes + 1 - int64_t{lanes} * bytes_of(type));
+  Value* zero = lowering::constant(emitter.context(), Scalar::zero(type), lanes);
+  llvm::AllocaInst* result = emitter.local(zero->getType());
+  const auto whole = [&] {
+    Value* loaded = lowering::load(builder, type, address, lanes);
+    // To a sanitizer, the lanes left out are no part of it.
+    builder.GetInsertBlock()->front().setNoSanitizeMetadata();
+    builder.CreateStore(builder.CreateSelect(mask, loaded, zero), result);
+  };
+  const auto by_lanes = [&] {
+    llvm::AllocaInst* copy = emitter.local(llvm::ArrayType::get(lowering::memory_type(emitter.context(), type), lanes));
+    lowering::store(builder, type, zero, copy);
+    copy_lanes(emitter, type, address, copy, mask);
+    builder.CreateStore(lowering::load(builder, type, copy, lanes), result);
+  };
+  emitter.when(builder.CreateAnd(is_in_one_page, lowering::any_lane(builder, mask)), whole, by_lanes);
+  return builder.CreateLoad(zero->getType(), result);
+}
+
 }  // namespace
 
 Layouts home_layouts(const Plan& plan, const Group& group) {
@@ -131,8 +177,10 @@ Value* VectorPoint::read(const Expr& read, Value* mask) {
   }
   if (stride == 0 && mask == existing_) mask = nullptr;
   if (lanes_ > 1 && stride != 0 && stride != 1) return read_strided(read, static_cast<int>(*stride), mask);
-  return lowering::load(builder, read.type, address(read.variable, read.type, read.affine), stride == 1 ? lanes_ : 1,
-                        mask);
+  Value* first = address(read.variable, read.type, read.affine);
+  if (stride == 1 && lacks_masks(emitter(), read.type, mask))
+    return load_without_masks(emitter(), read.type, first, lanes_, mask);
+  return lowering::load(builder, read.type, first, stride == 1 ? lanes_ : 1, mask);
 }
 
 Value* VectorPoint::read_strided(const Expr& read, int stride, Value* mask) {
@@ -155,7 +203,12 @@ Value* VectorPoint::read_strided(const Expr& read, int stride, Value* mask) {
 void VectorPoint::store(VariableId variable, Type type, const std::vector<Affine>& subscripts, Value* value) {
   lowering::Builder& builder = emitter().builder();
   const std::optional<int64_t> stride = stride_along(context_.layouts.at(variable), subscripts, lane_index_);
-  if (lanes_ == 1 || stride == 1) {
+  if (stride == 1 && lacks_masks(emitter(), type, mask_)) {
+    Value* first = address(variable, type, subscripts);
+    emitter().when(
+        builder.CreateAndReduce(mask_), [&] { lowering::store(builder, type, lowering::broadcast(builder, value, lanes_), first); },
+        [&] { lowering::store(builder, type, value, first, mask_); });
+  } else if (lanes_ == 1 || stride == 1) {
     lowering::store(builder, type, value, address(variable, type, subscripts), mask_);
   } else if (stride == -1) {
     Value* lowest =

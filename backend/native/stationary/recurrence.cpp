@@ -62,8 +62,7 @@ class RecurrenceRecognizer {
         if (const char* reason = note_read(equation, *read)) return reason;
       }
     }
-    if (along_ < 0) return "no index carries the equations' dependences on each other";
-    return rank_ == 1 ? "its only index carries a dependence" : nullptr;
+    return along_ < 0 ? "no index carries the equations' dependences on each other" : nullptr;
   }
 
   const char* note_read(const Equation& equation, const Expr& read) {

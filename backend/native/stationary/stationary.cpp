@@ -57,6 +57,8 @@ class StationaryKernel final : public Kernel {
       const Tiling& tiling = variants.back().tiling;
       const std::string parallel = list_names(tiling.nest.names, tiling.nest.parallel);
       const std::string sequential = list_names(tiling.nest.names, tiling.nest.sequential);
+      if (parallel.empty() && !sequential.empty())
+        lines.push_back("its values stay in scalar registers through the steps of " + sequential);
       if (parallel.empty()) continue;
       lines.push_back("no dependence runs along " + parallel);
       if (!sequential.empty())

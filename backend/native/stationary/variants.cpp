@@ -70,8 +70,7 @@ Guard has_few_results(const Tiling& tiling) {
   constexpr int64_t fewest_steps = 128;
   constexpr int64_t most_shared_lines = 4;
   const std::optional<Range> steps = range_in(tiling.nest.box, tiling.step_index());
-  if (!steps || tiling.dot_product || tiling.steps_in_blocks || tiling.lanes == 1 || !tiling.nest.steps.is_always())
-    return Guard::never();
+  if (!steps || tiling.dot_product || tiling.steps_in_blocks || tiling.lanes == 1) return Guard::never();
   const auto at_most = [&](IndexId index, int64_t most) {
     const std::optional<Range> range = range_of_its_own(tiling.nest, index);
     return range ? Guard::at_most(range->extent(), Affine::number(most)) : Guard::never();
@@ -113,6 +112,10 @@ std::vector<Variant> variants_of(const System& system, const Target& target, con
     add_unpacked(whole.lane_index, Scale::FewColumns);
     add_unpacked(whole.row_index, Scale::FewRows);
   }
+  // One channel of a filter would go through masked vectors, which wait for each other's stores.
+  if (scale == Scale::Any && nest.parallel.size() == 1 && whole.lanes > 1 && !whole.steps_in_blocks &&
+      std::ranges::count(nest.stores, Store::When::AfterEachStep, &Store::when) > 0)
+    add_slice(whole.lane_index);
   add({Guard::always(), "", layouts, whole});
   return variants;
 }

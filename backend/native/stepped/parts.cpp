@@ -10,7 +10,7 @@
 #include "backend/native/separation.h"
 #include "backend/native/shapes.h"
 #include "backend/native/stationary/stationary.h"
-#include "backend/native/stepped/pointwise.h"
+#include "backend/native/pointwise.h"
 #include "backend/native/stepped/steering.h"
 #include "backend/native/sweep/sweep.h"
 #include "ir/analysis/index_space.h"
@@ -78,10 +78,12 @@ void choose_kernels(Part& part, const Request& outer, bool tries_vectors) {
     Choice choice = choose_shape(request);
     take(choice.explanation.shape, std::move(choice.kernel));
   }
-  if (!part.kernel && tries_vectors) take("pointwise", make_pointwise_kernel(request));
+  if (!part.kernel && tries_vectors) take("pointwise", kernel_in(offer_pointwise(request)));
   if (!part.kernel && tries_vectors) take("stationary", kernel_in(offer_stationary(request)));
   if (!part.kernel) take("general", make_serial_kernel(request));
-  if (tries_vectors && part.shape != "general" && part.shape != "panelled")
+  if (part.shape == "sweep")
+    part.small_kernel = kernel_in(offer_small_sweep(request));
+  else if (part.shape != "general" && part.shape != "panelled")
     part.small_kernel = kernel_in(offer_small_stationary(request));
 }
 

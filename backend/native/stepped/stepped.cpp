@@ -20,6 +20,8 @@ namespace {
 constexpr int64_t fewest_tiled_points = 4096;
 /// And one with fewer than this is no faster in vectors.
 constexpr int64_t fewest_vector_points = 16;
+/// The parts of a large step poll for themselves.
+constexpr int64_t steps_between_polls = 16;
 
 class SteppedKernel final : public Kernel {
  public:
@@ -83,7 +85,8 @@ class SteppedKernel final : public Kernel {
     const Values memory(scratch.end() - std::ssize(all_planes()), scratch.end());
     const auto [begin, end] = all_steps(emitter);
     emitter.loop(begin, end, emitter.number(1), memory, [&](Value* now, const Values& planes) {
-      emitter.poll();
+      emitter.rarely(emitter.builder().CreateIsNull(emitter.builder().CreateAnd(now, steps_between_polls - 1)),
+                     [&] { emitter.poll(); });
       Emitter::Frame frame = emitter.frame();
       frame.params.push_back(now);
       frame.homes.resize(step_.plan.homes.size());
@@ -182,6 +185,23 @@ class SteppedKernel final : public Kernel {
   std::string time_name_;
 };
 
+/// Those of the equation's terms, without one that counts the steps.
+std::vector<IndexId> indices_in_step(const Equation& equation, const Time& time) {
+  std::vector<IndexId> indices = term_indices(equation);
+  const Affine now = time.step_of(equation.variable, equation.subscripts);
+  if (!now.indices.empty()) std::erase(indices, now.indices.begin()->first);
+  return indices;
+}
+
+bool is_small_at_all_sizes(const System& system, const std::vector<IndexId>& indices) {
+  int64_t points = 1;
+  for (const IndexId index : indices) {
+    const Affine extent = system.indices[index].range.extent();
+    if (is_large(extent) || is_large(Affine::number(points *= extent.constant))) return false;
+  }
+  return true;
+}
+
 /// Whether some subscript numbers problems that never read each other. The general shape finishes one of those at a
 /// time, while it is in the cache.
 bool has_independent_problems(const System& system, const Group& group, int rank) {
@@ -214,7 +234,7 @@ Offer offer_stepped(const Request& request) {
   const auto weight = [&](size_t at) {
     const Equation& equation = system.equations[at];
     return std::tuple(group.is_read_by(*equation.value), large_indices(term_indices(equation)),
-                      reads_of(equation).size());
+                      term_indices(equation).size(), reads_of(equation).size());
   };
   const auto heaviest = std::ranges::max_element(group.equations, {}, weight);
   const size_t main = heaviest - group.equations.begin();
@@ -222,8 +242,9 @@ Offer offer_stepped(const Request& request) {
 
   const std::vector<stepped::Time> times = stepped::times_of(system, group, equation.variable);
   if (times.empty()) return Refusal{"no subscript counts steps that read only the last few"};
-  if (large_indices(term_indices(equation)) < 2) return Refusal{"its steps are small at all sizes"};
-  if (large_indices(equation.indices) - 1 > std::max(largest_rank(system), 2))
+  const std::vector<IndexId> in_step = stepped::indices_in_step(equation, times.front());
+  if (stepped::is_small_at_all_sizes(system, in_step)) return Refusal{"its steps are small at all sizes"};
+  if (large_indices(in_step) - large_indices(equation.value->indices) > std::max(largest_rank(system), 2))
     return Refusal{"a plane would be larger than any input or output"};
   if (equation.value->kind != Expr::Kind::Reduce &&
       stepped::has_independent_problems(system, group, system.variables[equation.variable].rank)) {

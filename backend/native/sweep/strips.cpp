@@ -51,8 +51,8 @@ class StripEmitter {
     const Number wanted = std::ranges::any_of(sweep_.members, has_partials)
                               ? Number(emitter_, emitter_.size(strips_.most_chunks))
                               : threads.times(8).if_else(threads.is_above(1), 1);
-    const Number chunks = wanted.at_most(count).at_least(1);
-    emitter_.parallel_for(chunks, threads.at_most(chunks), [&](Value* task, Value*) {
+    const Number chunks = strips_.is_small ? number(1) : wanted.at_most(count).at_least(1);
+    const auto run_chunk = [&](Value* task, Value*) {
       const Number chunk(emitter_, task);
       start_partials(chunk);
       const auto start = [&](Number at) { return count.times(at).over(chunks); };
@@ -61,7 +61,8 @@ class StripEmitter {
                         [&] { emitter_.poll(); });
         for (int pass = 0; pass < sweep_.passes(); ++pass) run_pass(box_of({emitter_, strip}), pass, chunk);
       });
-    });
+    };
+    strips_.is_small ? run_chunk(number(0), nullptr) : emitter_.parallel_for(chunks, threads.at_most(chunks), run_chunk);
     for (const Member& member : sweep_.members)
       if (has_partials(member)) combine_partials(member, chunks);
   }
@@ -248,26 +249,33 @@ class StripEmitter {
         initial.resize(initial.size() + size_t{1} * strips_.rows * vectors, identity(*member, lanes_));
     }
     RunTimeInterval shared = block.where(all, column_, Box::At::Every);
-    Number length = shared.size().minus(shared.size().modulo(vectors * lanes_));
+    Number length = shared.size().if_else(shared.size().is_above(lanes_ - 1), 0);
     if (!sweep_.rows.empty()) length = length.if_else(block[cut()].size().equals(strips_.rows), 0);
     shared.last = shared.first.plus(length).minus(1);
 
-    const auto step = [&](Value* first, Values carried) {
-      for (int vector = 0; vector < vectors; ++vector) {
-        const Number column = Number(emitter_, first).plus(vector * lanes_);
-        auto held = carried.begin();
-        for (const Member* member : members) {
-          if (!folds_lanes(*member)) {
-            run_rows(block.with(column_, column), *member, chunk, nullptr);
-            continue;
-          }
-          run_rows(block.with(column_, column), *member, chunk, &held[std::ptrdiff_t{vector} * strips_.rows]);
-          held += std::ptrdiff_t{vectors} * strips_.rows;
-        }
+    const auto run_vector = [&](Number column, int vector, Value* is_new, Values& carried) {
+      auto held = carried.begin();
+      for (const Member* member : members) {
+        Value** own = folds_lanes(*member) ? &held[std::ptrdiff_t{vector} * strips_.rows] : nullptr;
+        run_rows(block.with(column_, column), *member, chunk, own, is_new);
+        if (own) held += std::ptrdiff_t{vectors} * strips_.rows;
       }
+    };
+    const auto step = [&](Value* first, Values carried) {
+      for (int vector = 0; vector < vectors; ++vector)
+        run_vector(Number(emitter_, first).plus(vector * lanes_), vector, nullptr, carried);
       return carried;
     };
-    const Values last = emitter_.loop(shared.first, shared.end(), number(int64_t{vectors} * lanes_), initial, step);
+    // The last vector moves back to end with the columns, and its lanes that are done count for nothing.
+    const auto last_step = [&](Value* first, Values carried) {
+      const Number column = Number(emitter_, first).at_most(shared.end().minus(lanes_));
+      Value* is_done = lowering::first_lanes(builder_, Number(emitter_, first).minus(column), lanes_);
+      run_vector(column, 0, builder_.CreateNot(is_done), carried);
+      return carried;
+    };
+    const Number rest = shared.end().minus(length.modulo(vectors * lanes_));
+    Values last = emitter_.loop(shared.first, rest, number(int64_t{vectors} * lanes_), initial, step);
+    last = emitter_.loop(rest, shared.end(), number(lanes_), last, last_step);
     auto held = last.begin();
     for (const Member* member : members) {
       if (!folds_lanes(*member)) continue;
@@ -282,12 +290,14 @@ class StripEmitter {
     return shared;
   }
 
-  /// One vector of every row. A member that folds lanes has a running vector for each in `held`.
-  void run_rows(const Box& box, const Member& member, Number chunk, Value** held) {
+  /// One vector of every row. A member that folds lanes has a running vector for each in `held`. Unless `is_new`
+  /// is null, reductions take only those lanes.
+  void run_rows(const Box& box, const Member& member, Number chunk, Value** held, Value* is_new) {
     Value* of_column = nullptr;
     for (int row = 0; row < strips_.rows; ++row) {
       VectorPoint point(context_, row_of(box, number(row)), column_, lanes_);
       Value* value = point.evaluate(*member.equation.value);
+      if (is_new && member.reduction) value = lowering::select(builder_, is_new, value, identity(member, lanes_));
       if (held) {
         held[row] = combined(member, held[row], value);
       } else if (member.kind == Kind::Element) {

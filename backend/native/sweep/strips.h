@@ -21,6 +21,7 @@ struct Strips {
   std::vector<int> vectors;  ///< Of each row, by pass.
   int64_t step_cycles = 1;   ///< Roughly what all members cost for one vector.
   Piecewise most_chunks;     ///< Where there are partial results.
+  bool is_small = false;     ///< It is one chunk, on one thread.
 
   /// The partial results of each member that has them, in the members' order.
   std::vector<Scratch> scratch() const;

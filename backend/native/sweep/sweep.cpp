@@ -15,9 +15,9 @@ constexpr double cycles_a_row = 16;
 
 class SweepKernel final : public Kernel {
  public:
-  SweepKernel(const Request& request, Sweep sweep)
+  SweepKernel(const Request& request, Sweep sweep, bool is_small = false)
       : layouts_(home_layouts(request.plan, request.group)),
-        strips_(choose_strips(request.plan.system, request.target, std::move(sweep))) {}
+        strips_(choose_strips(request.plan.system, request.target, std::move(sweep))) { strips_.is_small = is_small; }
 
   std::vector<std::string> explain() const override {
     const Sweep& sweep = strips_.sweep;
@@ -51,6 +51,13 @@ class SweepKernel final : public Kernel {
   Strips strips_;
 };
 
+Offer offer(const Request& request, bool is_small) {
+  std::variant<Sweep, Refusal> found = sweep_of(request.plan, request.group, request.strict_fp);
+  if (const auto* refusal = std::get_if<Refusal>(&found)) return *refusal;
+  if (!std::get<Sweep>(found).pays()) return Refusal{"no reduction runs along memory"};
+  return std::make_unique<SweepKernel>(request, std::get<Sweep>(std::move(found)), is_small);
+}
+
 }  // namespace
 }  // namespace sweep
 
@@ -59,11 +66,8 @@ std::unique_ptr<Kernel> make_dot_products(const Request& request) {
   return found ? std::make_unique<sweep::SweepKernel>(request, *std::move(found)) : nullptr;
 }
 
-Offer offer_sweep(const Request& request) {
-  std::variant<sweep::Sweep, Refusal> found = sweep::sweep_of(request.plan, request.group, request.strict_fp);
-  if (const auto* refusal = std::get_if<Refusal>(&found)) return *refusal;
-  if (!std::get<sweep::Sweep>(found).pays()) return Refusal{"no reduction runs along memory"};
-  return std::make_unique<sweep::SweepKernel>(request, std::get<sweep::Sweep>(std::move(found)));
-}
+Offer offer_sweep(const Request& request) { return sweep::offer(request, false); }
+
+Offer offer_small_sweep(const Request& request) { return sweep::offer(request, true); }
 
 }  // namespace systole::native

@@ -23,8 +23,8 @@ class Unrolling {
   Unrolling(Rewritten& program, const std::vector<VariableId>& variables)
       : program_(program), system_(program.system), variables_(variables.begin(), variables.end()) {}
 
-  std::set<VariableId> unroll() {
-    if (!choose_indices()) return variables_;
+  std::set<VariableId> unroll(const std::set<IndexId>& spared) {
+    if (!choose_indices(spared)) return variables_;
     for (const VariableId id : std::exchange(variables_, {})) variables_.insert(as_local(program_, id));
     for (const Equation& equation : std::exchange(system_.equations, {})) {
       if (variables_.contains(equation.variable))
@@ -47,7 +47,7 @@ class Unrolling {
     return indices;
   }
 
-  bool choose_indices() {
+  bool choose_indices(const std::set<IndexId>& spared) {
     const std::set<VariableId> picked = picked_variables(system_);
     std::vector<Site> sites;
     for (const Equation& equation : system_.equations) {
@@ -59,13 +59,9 @@ class Unrolling {
         sites.push_back({nullptr, site_of_operand(site, 0).indices, site.expr->guard});
       }
     }
-    for (const Site& site : sites) {
-      for (const IndexId index : site.indices) {
-        const Range& range = system_.indices[index].range;
-        if (range.first.is_constant() && range.last.is_constant() && range.extent().constant <= largest_range)
-          small_.insert(index);
-      }
-    }
+    for (const Site& site : sites)
+      for (const IndexId index : site.indices)
+        if (is_small(system_.indices[index].range) && !spared.contains(index)) small_.insert(index);
     for (const Site& site : sites) {
       for (const Guard& conjunct : conjuncts_of(site.domain)) {
         const bool is_plain = conjunct.operands.empty() && conjunct.value.is_linear() &&
@@ -179,8 +175,13 @@ class Unrolling {
 
 }  // namespace
 
-std::set<VariableId> unroll_small_indices(Rewritten& program, const std::vector<VariableId>& variables) {
-  return Unrolling(program, variables).unroll();
+std::set<VariableId> unroll_small_indices(Rewritten& program, const std::vector<VariableId>& variables,
+                                          const std::set<IndexId>& spared) {
+  return Unrolling(program, variables).unroll(spared);
+}
+
+bool is_small(const Range& range) {
+  return range.first.is_constant() && range.last.is_constant() && range.extent().constant <= largest_range;
 }
 
 ExprPtr of_terms(const Expr& reduction, const ExprPtr& first, const ExprPtr& second) {

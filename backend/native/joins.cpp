@@ -1,8 +1,10 @@
-#include "backend/native/sweep/join.h"
+#include "backend/native/joins.h"
 
 #include <algorithm>
 
 #include "backend/native/sweep/members.h"
+#include "backend/native/fusion.h"
+#include "backend/native/pointwise.h"
 
 namespace systole::native {
 namespace {
@@ -23,13 +25,6 @@ std::vector<VariableId> needs_of(const Plan& plan, const Group& reader, const Gr
     if (std::ranges::any_of(writer.variables, holds_it)) needed.push_back(used);
   }
   return needed;
-}
-
-Group united(const Group& a, const Group& b) {
-  Group both;
-  std::ranges::set_union(a.variables, b.variables, std::back_inserter(both.variables));
-  std::ranges::set_union(a.equations, b.equations, std::back_inserter(both.equations));
-  return both;
 }
 
 /// Returns the position of the joined group, or the one given if nothing joins.
@@ -65,6 +60,20 @@ size_t join_from(Plan& plan, size_t first, bool strict_fp) {
 }
 
 }  // namespace
+
+void join_lines(Plan& plan) {
+  const auto pays = [&](const Group& first, const Group& next) {
+    const std::set<VariableId> used = variables_used(plan.system, first);
+    return std::ranges::any_of(variables_used(plan.system, next), [&](VariableId it) { return used.contains(it); }) &&
+           std::ranges::all_of(needs_of(plan, next, first), [&](VariableId it) { return first.defines(it); }) &&
+           can_share_lines(plan, united(first, next));
+  };
+  for (Group& group : std::exchange(plan.groups, {})) {
+    plan.groups.push_back(std::move(group));
+    for (; plan.groups.size() > 1 && pays(plan.groups.end()[-2], plan.groups.back()); plan.groups.pop_back())
+      plan.groups.end()[-2] = united(plan.groups.end()[-2], plan.groups.back());
+  }
+}
 
 void join_sweeps(Plan& plan, bool strict_fp) {
   for (size_t at = 0; at < plan.groups.size();) {
