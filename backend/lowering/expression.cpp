@@ -4,8 +4,8 @@
 #include <array>
 
 #include "backend/lowering/byte_vectors.h"
-#include "ir/traverse.h"
 #include "backend/lowering/progression.h"
+#include "ir/traverse.h"
 
 namespace systole::lowering {
 namespace {
@@ -146,11 +146,12 @@ class ExpressionLowering {
     return builder_.CreateIntrinsic(llvm::Intrinsic::fma, {values[0]->getType()}, values);
   }
 
-  /// Where the processor has no fast gather, one under a mask would branch for each lane. Those left out read zeros instead.
+  /// Where the processor has no fast gather, one under a mask would branch for each lane. Those left out read zeros
+  /// instead.
   Value* gather(Type type, Value* addresses, Value* mask) {
     const int lanes = lanes_of(addresses);
     if (lanes == 1 || (arithmetic_.target.has_lane_masks && bytes_of(type) >= 4))
- return load(builder_, type, addresses, lanes, mask);
+      return load(builder_, type, addresses, lanes, mask);
     Value* zeros = constant_array(*builder_.GetInsertBlock()->getModule(), "zeros", Tensor(Type::C128, {1}));
     return load(builder_, type, select(builder_, mask, addresses, zeros), lanes);
   }
@@ -169,7 +170,8 @@ class ExpressionLowering {
     for (Value*& subscript : first) subscript = builder_.CreateFreeze(subscript);
     const Place place = place_of(table, first, lanes);
     const auto load_run = [&] {
-      return load(builder_, table.type, element_address(builder_, table.type, leaves_.table(expr.variable), place.offset), lanes);
+      return load(builder_, table.type,
+                  element_address(builder_, table.type, leaves_.table(expr.variable), place.offset), lanes);
     };
     return branch(place.exists, expr.type, {load_run, [&] { return lookup_in_each_lane(expr, subscripts, masks); }});
   }
@@ -179,7 +181,8 @@ class ExpressionLowering {
     Value* exists;
   };
 
-  /// Of the elements that start with these subscripts, counted in those. It exists if so many of them follow each other.
+  /// Of the elements that start with these subscripts, counted in those. It exists if so many of them follow each
+  /// other.
   Place place_of(const Variable& table, llvm::ArrayRef<Value*> subscripts, int count = 1) {
     const auto combine = [&](Op op, Value* a, Value* b) { return apply(arithmetic_, op, Type::I64, {a, b}); };
     Place place{builder_.getInt64(0), builder_.getTrue()};
@@ -188,8 +191,10 @@ class ExpressionLowering {
       const Affine starts = range.extent() - (dimension + 1 == subscripts.size() ? count - 1 : 0);
       Value* limit = combine(Op::Max, lower(builder_, starts, leaves_), builder_.getInt64(0));
       Value* position = combine(Op::Sub, subscripts[dimension], lower(builder_, range.first, leaves_));
-      place.exists = both(builder_, place.exists, apply(arithmetic_, Op::Less, Type::U64, Type::Bool, {position, limit}));
-      place.offset = combine(Op::Add, combine(Op::Mul, place.offset, lower(builder_, range.extent(), leaves_)), position);
+      place.exists =
+          both(builder_, place.exists, apply(arithmetic_, Op::Less, Type::U64, Type::Bool, {position, limit}));
+      place.offset =
+          combine(Op::Add, combine(Op::Mul, place.offset, lower(builder_, range.extent(), leaves_)), position);
     }
     return place;
   }
@@ -201,7 +206,8 @@ class ExpressionLowering {
     if (may_permute) {
       const Place row = place_of(table, llvm::ArrayRef(subscripts).drop_back());
       Value* start = builder_.CreateMul(row.offset, builder_.getInt64(table.box.back().extent().constant));
-      return permute(expr, subscripts, builder_.CreateSelect(row.exists, start, builder_.getInt64(0)), row.exists, masks);
+      return permute(expr, subscripts, builder_.CreateSelect(row.exists, start, builder_.getInt64(0)), row.exists,
+                     masks);
     }
     Subscripts element(leaves_, subscripts);
     auto [offset, exists] = place_of(table, subscripts);

@@ -37,7 +37,8 @@ Value* cut_to_integers(Builder& builder, Type to, Value* value) {
   inside = builder.CreateSelect(builder.CreateFCmpOLT(value, number(range.greatest + 1)), inside, number(0));
   Value* whole = builder.CreateFPToSI(inside, value->getType()->getWithNewType(builder.getInt32Ty()));
   Value* greatest = llvm::ConstantInt::get(whole->getType(), static_cast<uint64_t>(range.greatest));
-  return builder.CreateTrunc(builder.CreateSelect(is_too_large, greatest, whole), whole->getType()->getWithNewBitWidth(to.bits));
+  return builder.CreateTrunc(builder.CreateSelect(is_too_large, greatest, whole),
+                             whole->getType()->getWithNewBitWidth(to.bits));
 }
 
 Value* convert(Builder& builder, Type from, Type to, Value* value) {

@@ -13,8 +13,8 @@
 #include "backend/native/c_function.h"
 #include "backend/native/c_header.h"
 #include "backend/native/generate.h"
-#include "runtime_bitcode.h"
 #include "ir/transform/unrolling.h"
+#include "runtime_bitcode.h"
 
 namespace systole {
 namespace native {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "backend/native/sweep/members.h"
 #include "backend/native/fusion.h"
 #include "backend/native/pointwise.h"
+#include "backend/native/sweep/members.h"
 
 namespace systole::native {
 namespace {

@@ -1,7 +1,5 @@
 #include "backend/native/lines.h"
 
-
-
 namespace systole::native {
 namespace {
 

@@ -9,10 +9,10 @@
 #include "backend/native/general/general.h"
 #include "backend/native/generate.h"
 #include "ir/failures.h"
+#include "ir/transform/unrolling.h"
 #include "runtime/fork_lock.h"
 #include "runtime/interrupt.h"
 #include "runtime/native/job.h"
-#include "ir/transform/unrolling.h"
 
 namespace systole {
 namespace native {
@@ -81,8 +81,8 @@ struct NativeProgram::State {
   Target target;
   NativeOptions options;
   Checking checking;
-  std::vector<IntegerTier> tiers = 
- integer_tiers(checking == Checking::Element ? system : unrolled_for_native_code(system));
+  std::vector<IntegerTier> tiers =
+      integer_tiers(checking == Checking::Element ? system : unrolled_for_native_code(system));
   Explanation explanation;
   std::mutex compiling;
   std::map<size_t, native::Executable> executables;

@@ -4,8 +4,8 @@
 #include <array>
 
 #include "backend/native/fusion.h"
-#include "backend/native/separation.h"
 #include "backend/native/joins.h"
+#include "backend/native/separation.h"
 #include "ir/analysis/storage.h"
 #include "ir/transform/picks.h"
 

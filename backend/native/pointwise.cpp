@@ -5,12 +5,12 @@
 #include <algorithm>
 
 #include "backend/jit/jit.h"
+#include "backend/lowering/elementary.h"
+#include "backend/native/lanes/placeholder.h"
 #include "backend/native/lines.h"
 #include "backend/native/nested.h"
 #include "backend/native/stationary/tiling.h"
 #include "ir/analysis/index_space.h"
-#include "backend/lowering/elementary.h"
-#include "backend/native/lanes/placeholder.h"
 
 namespace systole::native {
 namespace {
@@ -27,7 +27,8 @@ constexpr double cycles_a_gathered_lane = 2;
 constexpr int64_t longest_permuted_row = 128;
 constexpr int narrowest_vector_bytes = 16;
 
-/// The loops of some equations with the same points. A *record* is the elements of a few short indices, such as the colours of a pixel.
+/// The loops of some equations with the same points. A *record* is the elements of a few short indices, such as the
+/// colours of a pixel.
 struct Lines {
   enum class Kind {
     Vectors,      ///< Along the last loop.
@@ -56,7 +57,8 @@ bool calls_library(const Expr& node) {
 /// Whether its scalar code has no branch, call or table.
 bool is_straight(const Expr& value) {
   return !any_node(value, [](const Expr& node) {
-    return node.kind == Expr::Kind::Lookup || node.op == Op::PowWhole || node.type == Type::Gf256 || calls_library(node);
+    return node.kind == Expr::Kind::Lookup || node.op == Op::PowWhole || node.type == Type::Gf256 ||
+           calls_library(node);
   });
 }
 
@@ -169,7 +171,9 @@ class LineChoice {
     Lines lines{{equation_}, kind, equation_.indices, fields};
     std::erase_if(lines.loops, [&](IndexId index) { return index == line || std::ranges::count(fields, index) > 0; });
     lines.loops.push_back(line);
-    const auto calls = [](const Expr& node) { return calls_library(node) && !lowering::is_elementary(node.op, node.type); };
+    const auto calls = [](const Expr& node) {
+      return calls_library(node) && !lowering::is_elementary(node.op, node.type);
+    };
     lines.lanes = lines.register_lanes = any_node(value_, calls) ? 1 : lanes_along(line);
     if (is_mostly_gathers(line)) lines.lanes = 1;
     lines.box = IndexSpace(system_, equation_.indices).bounding_box(equation_.domain, equation_.indices);
@@ -245,7 +249,10 @@ class LineWriter {
 class PointwiseKernel final : public Kernel {
  public:
   PointwiseKernel(const Request& request, std::vector<Lines> lines)
-      : system_(request.plan.system), layouts_(home_layouts(request.plan, request.group)), lines_(std::move(lines)), is_inner_(!request.outer_shape.empty()) {}
+      : system_(request.plan.system),
+        layouts_(home_layouts(request.plan, request.group)),
+        lines_(std::move(lines)),
+        is_inner_(!request.outer_shape.empty()) {}
 
   std::vector<std::string> explain() const override {
     std::vector<std::string> text;
@@ -255,8 +262,8 @@ class PointwiseKernel final : public Kernel {
       const std::string& line = system_.indices[lines.loops.back()].name;
       text.push_back(lines.kind == Lines::Kind::Interleaved
                          ? fmt::format("lines along {}, whose elements LLVM takes out of whole vectors", line)
-                         : fmt::format("lines of {} {} lanes along {}", lines.lanes,
-                                       name_of(lines.first().value->type), line.empty() ? "memory" : line));
+                         : fmt::format("lines of {} {} lanes along {}", lines.lanes, name_of(lines.first().value->type),
+                                       line.empty() ? "memory" : line));
       if (!fields.empty()) text.back() += fmt::format(", with all values of {}", fmt::join(fields, " and "));
       if (lines.equations.size() > 1) text.back() += fmt::format(", for {} equations at once", lines.equations.size());
     }
@@ -288,7 +295,8 @@ class PointwiseKernel final : public Kernel {
     for (const IndexId index : shared) {
       const RunTimeInterval& all = whole[index];
       Value* is_cut = is_uncut;
-      if (index != shared.back()) is_cut = builder.CreateAnd(is_uncut, all.size().is_above(tasks.times(turns_a_thread)));
+      if (index != shared.back())
+        is_cut = builder.CreateAnd(is_uncut, all.size().is_above(tasks.times(turns_a_thread)));
       is_uncut = builder.CreateXor(is_uncut, is_cut);
       const int64_t grain = index == line ? fewest_shared_points : 1;
       const Number share = all.size().ceil_over(tasks.times(grain)).times(grain);
@@ -343,7 +351,8 @@ bool take_in(Lines& lines, const Lines& more) {
     const auto source = std::ranges::find(lines.equations, node->variable, &Equation::variable);
     if (source == lines.equations.end()) return node;
     reads_elsewhere = reads_elsewhere || source->subscripts != node->affine;
-    return Placeholder{Placeholder::Kind::After, static_cast<int>(source - lines.equations.begin())}.as_expr(node->type);
+    return Placeholder{Placeholder::Kind::After, static_cast<int>(source - lines.equations.begin())}.as_expr(
+        node->type);
   });
   if (reads_elsewhere) return false;
   lines.equations.push_back(std::move(equation));
@@ -371,8 +380,9 @@ bool can_share_lines(const Plan& plan, const Group& group) {
   return std::ranges::all_of(group.equations, [&](size_t at) {
     const Equation& equation = plan.system.equations[at];
     const auto is_apart = [&](const Expr& node) {
-      return node.kind == Expr::Kind::Read && ((group.defines(node.variable) && node.affine != first.subscripts) ||
-                                               !is_unit(stride_along(plan.homes[node.variable].layout, node.affine, along)));
+      return node.kind == Expr::Kind::Read &&
+             ((group.defines(node.variable) && node.affine != first.subscripts) ||
+              !is_unit(stride_along(plan.homes[node.variable].layout, node.affine, along)));
     };
     return !refusal_of(plan, equation) && has_same_points(first, equation) && equation.subscripts == first.subscripts &&
            stride_along(plan.homes[equation.variable].layout, equation.subscripts, along) == 1 &&

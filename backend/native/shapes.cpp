@@ -12,6 +12,7 @@
 #include "backend/native/intervals/intervals.h"
 #include "backend/native/nested.h"
 #include "backend/native/panels/panels.h"
+#include "backend/native/pointwise.h"
 #include "backend/native/skewed/skewed.h"
 #include "backend/native/stationary/stationary.h"
 #include "backend/native/stepped/stepped.h"
@@ -21,7 +22,6 @@
 #include "ir/analysis/budget.h"
 #include "ir/print.h"
 #include "runtime/limits.h"
-#include "backend/native/pointwise.h"
 
 namespace systole::native {
 namespace {

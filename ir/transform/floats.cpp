@@ -82,7 +82,8 @@ System with_powers_as_products(System system) {
   constexpr int most_nodes = 256;
   for (Equation& equation : system.equations) {
     equation.value = rewrite(equation.value, [](const ExprPtr& node) {
-      if (node->kind != Expr::Kind::Apply || node->op != Op::Pow || (node->type != Type::F32 && node->type != Type::F64))
+      if (node->kind != Expr::Kind::Apply || node->op != Op::Pow ||
+          (node->type != Type::F32 && node->type != Type::F64))
         return node;
       const Expr& written = *node->operands[1];
       const Expr& exponent = written.op == Op::Convert ? *written.operands[0] : written;
@@ -114,8 +115,8 @@ System with_recurrent_products_first(System system) {
         std::vector<ExprPtr> factors = node->operands[1]->operands;
         ExprPtr& older = factors[age(factors[0]) < age(factors[1]) ? 1 : 0];
         if (node->op == Op::Sub) older = make_apply(Op::Neg, node->type, {older}, node->span);
-        return make_apply(Op::Add, node->type, {make_apply(Op::Mul, node->type, factors, node->span), node->operands[0]},
-                          node->span);
+        return make_apply(Op::Add, node->type,
+                          {make_apply(Op::Mul, node->type, factors, node->span), node->operands[0]}, node->span);
       });
     }
   }

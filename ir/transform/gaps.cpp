@@ -21,7 +21,8 @@ ExprPtr on_both_sides(const System& system, const Site& site) {
   if (gap == others.end()) return nullptr;
   const std::vector<Guard> sides = gap->operands;
   others.erase(gap);
-  if (!IndexSpace(system, site_of_operand(site, 0).indices).is_empty(site.domain && sides[0] && sides[1])) return nullptr;
+  if (!IndexSpace(system, site_of_operand(site, 0).indices).is_empty(site.domain && sides[0] && sides[1]))
+    return nullptr;
   std::vector<ExprPtr> parts;
   for (const Guard& side : sides) {
     auto part = std::make_shared<Expr>(reduction);

@@ -6,18 +6,18 @@
 #include "ir/transform/accumulators.h"
 #include "ir/transform/arg_reductions.h"
 #include "ir/transform/floats.h"
+#include "ir/transform/gaps.h"
 #include "ir/transform/guard_terms.h"
 #include "ir/transform/held_types.h"
 #include "ir/transform/integers.h"
 #include "ir/transform/narrow.h"
 #include "ir/transform/picks.h"
 #include "ir/transform/reductions.h"
-#include "ir/transform/simplify.h"
-#include "ir/transform/stencil_sums.h"
 #include "ir/transform/remainders.h"
 #include "ir/transform/short_subscripts.h"
+#include "ir/transform/simplify.h"
+#include "ir/transform/stencil_sums.h"
 #include "ir/transform/unrolling.h"
-#include "ir/transform/gaps.h"
 
 namespace systole {
 namespace {
@@ -93,7 +93,8 @@ System unrolled_for_native_code(const System& system) {
 std::vector<Pipeline> pipeline_prefixes() {
   std::vector<Pipeline> prefixes;
   const auto last_name = [](Pipeline prefix) { return prefix.back().name; };
-  for (const Pipeline all : std::initializer_list<Pipeline>{narrow_passes, std::span(&exact_integers, 1), native_passes, array_passes})
+  for (const Pipeline all :
+       std::initializer_list<Pipeline>{narrow_passes, std::span(&exact_integers, 1), native_passes, array_passes})
     for (size_t length = 1; length <= all.size(); ++length)
       if (std::ranges::count(prefixes, all[length - 1].name, last_name) == 0) prefixes.push_back(all.first(length));
   return prefixes;

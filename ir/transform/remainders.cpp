@@ -103,7 +103,8 @@ class SiteCases {
     if (expr.op == Op::Convert) return first;
     Cases found;
     if (expr.op == Op::Abs)
-      for (const Case& a : first) std::ranges::move(combined(Op::Max, a.points, a.value, -a.value), std::back_inserter(found));
+      for (const Case& a : first)
+        std::ranges::move(combined(Op::Max, a.points, a.value, -a.value), std::back_inserter(found));
     if (expr.operands.size() != 2) return found;
     for (const Case& b : cases_of(*expr.operands[1])) {
       for (const Case& a : first) {

@@ -99,13 +99,13 @@ class Splitter {
     const auto would_regroup = [&](const Expr& node) {
       return !is_exact(node.type) && std::ranges::any_of(node.indices, [&](IndexId index) { return is_short(index); });
     };
-    if (some_equation(group, [&](const Equation& equation) { return any_node(*equation.value, would_regroup); })) return;
+    if (some_equation(group, [&](const Equation& equation) { return any_node(*equation.value, would_regroup); }))
+      return;
     Rewritten trial(system_);
     const Group parts =
         group_of(trial.system, rewrites::unroll_small_indices(trial, group.variables, independent_indices(group)));
     const auto is_split = [&](VariableId variable) {
-      return std::ranges::count(trial.system.equations, variable, &Equation::variable) == 0 &&
-             parts.defines(variable);
+      return std::ranges::count(trial.system.equations, variable, &Equation::variable) == 0 && parts.defines(variable);
     };
     if (std::ranges::none_of(parts.variables, is_split) || !is_small_enough(trial.system, parts)) return;
     // If only the short subscript counted the steps, each of them would now be a pass over memory.

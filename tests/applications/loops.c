@@ -189,3 +189,98 @@ void nussinov(long n, const uint8_t* base, int32_t* pairs) {
   *pairs = table[n - 1];
   free(table);
 }
+
+static inline uint8_t darkest(const uint8_t* above, const uint8_t* row, const uint8_t* below, long j) {
+  const uint8_t upper = MIN(above[j], row[j]);
+  return MIN(upper, below[j]);
+}
+
+void erosion(long n, long m, const uint8_t* restrict image, uint8_t* restrict eroded) {
+  for (long i = 0; i < n; i++) {
+    const uint8_t *above = image + MAX(i - 1, 0) * m, *row = image + i * m, *below = image + MIN(i + 1, n - 1) * m;
+    uint8_t* out = eroded + i * m;
+    out[0] = MIN(darkest(above, row, below, 0), darkest(above, row, below, 1));
+    for (long j = 1; j < m - 1; j++) {
+      const uint8_t left = darkest(above, row, below, j - 1), middle = darkest(above, row, below, j);
+      const uint8_t right = darkest(above, row, below, j + 1), both = MIN(left, middle);
+      out[j] = MIN(both, right);
+    }
+    out[m - 1] = MIN(darkest(above, row, below, m - 2), darkest(above, row, below, m - 1));
+  }
+}
+
+void clamped_blur(long n, long m, const float* restrict x, float* restrict y) {
+  for (long i = 0; i < n; i++) {
+    const float *above = x + MAX(i - 1, 0) * m, *row = x + i * m, *below = x + MIN(i + 1, n - 1) * m;
+    float* out = y + i * m;
+    out[0] = 0.2F * (2 * row[0] + above[0] + below[0] + row[MIN(1, m - 1)]);
+    for (long j = 1; j < m - 1; j++) out[j] = 0.2F * (row[j] + above[j] + below[j] + row[j - 1] + row[j + 1]);
+    out[m - 1] = 0.2F * (2 * row[m - 1] + above[m - 1] + below[m - 1] + row[MAX(m - 2, 0)]);
+  }
+}
+
+void max_pool(long channels, long n, const float* restrict x, float* restrict y) {
+  for (long i = 0; i < channels * n; i++) {
+    const float *upper = x + 4 * i * n, *lower = upper + 2 * n;
+    for (long j = 0; j < n; j++) {
+      const float above = MAX(upper[2 * j], upper[2 * j + 1]), below = MAX(lower[2 * j], lower[2 * j + 1]);
+      y[i * n + j] = MAX(above, below);
+    }
+  }
+}
+
+void cascade(long n, long channels, const float* restrict x, const float* restrict h, float* restrict y) {
+  float* restrict last = calloc(4 * channels, sizeof *last);
+  float* restrict before = calloc(4 * channels, sizeof *before);
+  for (long t = 0; t < n; t++) {
+    for (long c = 0; c < channels; c++) {
+      float v = x[t * channels + c];
+      for (long s = 0, at = c; s < 4; s++, at += channels) {
+        v = h[3 * s] * v + h[3 * s + 1] * last[at] - h[3 * s + 2] * before[at];
+        before[at] = last[at];
+        last[at] = v;
+      }
+      y[t * channels + c] = v;
+    }
+  }
+  free(last);
+  free(before);
+}
+
+void state_space(long steps, const double* restrict a, const double* restrict b, const double* restrict c,
+                 const double* restrict u, double* restrict y) {
+  double x[4] = {0};
+  for (long t = 0; t < steps; t++) {
+    double next[4];
+    for (int i = 0; i < 4; i++) {
+      next[i] = b[i] * u[t];
+      for (int j = 0; j < 4; j++) next[i] += a[4 * i + j] * x[j];
+    }
+    memcpy(x, next, sizeof x);
+    y[t] = c[0] * x[0] + c[1] * x[1] + c[2] * x[2] + c[3] * x[3];
+  }
+}
+
+void autocorrelation(long n, long lags, const float* restrict x, float* restrict r) {
+  for (long l = 0; l < lags; l++) {
+    float sum = 0;
+    for (long i = 0; i + l < n; i++) sum += x[i] * x[i + l];
+    r[l] = sum;
+  }
+}
+
+static inline double flux(double from, double to) { return (to - from) * (to + from); }
+
+void fluxes(long n, const double* restrict h, double* restrict next) {
+  const long row = n + 2;
+  for (long i = 0; i < n; i++) {
+    for (long j = 0; j < n; j++) {
+      const double* at = h + (i + 1) * row + j + 1;
+      next[i * n + j] = *at + 0.1 * (flux(*at, at[1]) - flux(at[-1], *at) + flux(*at, at[row]) - flux(at[-row], *at));
+    }
+  }
+}
+
+void grayscale(long n, const uint8_t* restrict pixel, uint8_t* restrict gray) {
+  for (long i = 0; i < n; i++) gray[i] = (77 * pixel[3 * i] + 150 * pixel[3 * i + 1] + 29 * pixel[3 * i + 2]) / 256;
+}

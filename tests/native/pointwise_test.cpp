@@ -1,8 +1,8 @@
 // The pointwise shape, and the passes that write out what is short at all sizes.
 #include "backend/interpreter/interpreter.h"
+#include "ir/transform/passes.h"
 #include "tests/native/agreement.h"
 #include "tests/native/support.h"
-#include "ir/transform/passes.h"
 
 namespace systole {
 namespace {
@@ -36,12 +36,14 @@ TEST(Pointwise, RecordsOfAFewFields) {
                     .sizes = {{1}, {3}, {37}},
                     .explained = {"lanes along i, with all values of a"},
                     .large_sizes = {{200'003}}});
-  expect_agreement({.source = head + "input M[a,b], x[i,a] : f32; output y[i,a] : f32; y[i,a] = sum[b](M[a,b] * x[i,b])",
-                    .sizes = {{1}, {37}},
-                    .explained = {"out of whole vectors, with all values of a"}});
-  expect_agreement({.source = head + "input x[i,p,q] : f32; output y[i,p,q] : f32; y[i,p,q] = sum[k](x[i,p,k] * x[i,k,q])",
-                    .sizes = {{1}, {9}},
-                    .explained = {"lines of 4 f32 lanes along q"}});
+  expect_agreement(
+      {.source = head + "input M[a,b], x[i,a] : f32; output y[i,a] : f32; y[i,a] = sum[b](M[a,b] * x[i,b])",
+       .sizes = {{1}, {37}},
+       .explained = {"out of whole vectors, with all values of a"}});
+  expect_agreement(
+      {.source = head + "input x[i,p,q] : f32; output y[i,p,q] : f32; y[i,p,q] = sum[k](x[i,p,k] * x[i,k,q])",
+       .sizes = {{1}, {9}},
+       .explained = {"lines of 4 f32 lanes along q"}});
 }
 
 TEST(Pointwise, EquationsWithTheSamePointsShareALoop) {
@@ -70,7 +72,8 @@ TEST(Pointwise, ACheapValueIsComputedAgainAndNotStored) {
 
 TEST(Pointwise, LookupsAlongARowAndAcrossIt) {
   const std::string head = "param n, d; index i in 1..n, j in 1..d; input w[i] : u8; input E[0..255,j] : f32\n";
-  for (const char* read : {"E[w[i], j]", "E[w[i], j+1]", "E[w[i], j-1]", "j < d ? E[w[i], j+1] : 0", "E[w[i] xor j % 2, 1]"}) {
+  for (const char* read :
+       {"E[w[i], j]", "E[w[i], j+1]", "E[w[i], j-1]", "j < d ? E[w[i], j+1] : 0", "E[w[i] xor j % 2, 1]"}) {
     SCOPED_TRACE(read);
     const System system = system_of(head + "output y[i,j] : f32; y[i,j] = " + read);
     const NativeProgram program(system, {});

@@ -6,12 +6,12 @@
 
 #include "backend/jit/jit.h"
 #include "backend/native/general/order.h"
+#include "backend/native/lanes/boxes.h"
 #include "backend/native/scan.h"
 #include "ir/analysis/polyhedra.h"
 #include "ir/print.h"
-#include "runtime/native/job.h"
-#include "backend/native/lanes/boxes.h"
 #include "ir/transform/reductions.h"
+#include "runtime/native/job.h"
 
 namespace systole::native {
 namespace {
@@ -54,7 +54,9 @@ class GeneralKernel final : public Kernel {
  public:
   GeneralKernel(const Request& request, bool may_share, bool names_failures = false, Lanes lanes = {})
       : statements_(make_statements(request.plan, request.group,
-  lanes.count > 1 ? Reductions::FreeExtremes : names_failures ? Reductions::ByTerms : Reductions::Fastest)),
+                                    lanes.count > 1  ? Reductions::FreeExtremes
+                                    : names_failures ? Reductions::ByTerms
+                                                     : Reductions::Fastest)),
         order_(find_order(statements_, request.plan)),
         names_failures_(names_failures),
         lanes_(std::move(lanes)),
@@ -147,10 +149,13 @@ class GeneralKernel final : public Kernel {
         })[0];
       };
       const bool regroups = !out.arithmetic().strict_fp && depends_on_order(reduction);
-      const auto runs_back = [&](const Expr& node) { return !node.affine.empty() && node.affine.back().coefficient(index) < 0; };
+      const auto runs_back = [&](const Expr& node) {
+        return !node.affine.empty() && node.affine.back().coefficient(index) < 0;
+      };
       // If the newest value comes last, a short sum in order has taken the other terms by the time that it arrives.
       Number middle = terms.end();
-      if (regroups && !any_node(reduction, runs_back)) middle = middle.if_else(terms.size().is_above(most_terms_in_order), terms.first);
+      if (regroups && !any_node(reduction, runs_back))
+        middle = middle.if_else(terms.size().is_above(most_terms_in_order), terms.first);
       take_terms(terms.first, middle, regroups);
       if (regroups) take_terms(middle, terms.end(), false);
       return result;

@@ -1,9 +1,9 @@
 #include "backend/native/general/statements.h"
 
-#include <set>
 #include <algorithm>
-#include "ir/transform/reductions.h"
+#include <set>
 #include "ir/analysis/index_space.h"
+#include "ir/transform/reductions.h"
 
 namespace systole::native {
 namespace {
@@ -47,7 +47,8 @@ bool is_dot_product(const System& system, const Group& group, const Equation& eq
   };
   const Guard terms = term_domain(equation);
   const Guard has_more = terms && terms.substitute({{index, Affine::index(index) + most_unrolled_terms}});
-  return !any_node(reduction, leaves_its_row) && !IndexSpace(system, term_indices(equation)).is_empty(has_more) && std::ranges::all_of(conjuncts_of(reduction.guard), is_bound) &&
+  return !any_node(reduction, leaves_its_row) && !IndexSpace(system, term_indices(equation)).is_empty(has_more) &&
+         std::ranges::all_of(conjuncts_of(reduction.guard), is_bound) &&
          std::ranges::any_of(groups_of(system, variable_graph(system)), is_its_cycle);
 }
 
@@ -83,10 +84,12 @@ Statements make_statements(const Plan& plan, const Group& group, Reductions redu
   }
   for (const VariableId variable : group.variables) place(statements, plan, variable);
   const auto recurs = [&](const Group& part) {
-    return std::ranges::any_of(part.equations, [&](size_t at) { return part.is_read_by(*whole.equations[at].value); }) &&
+    return std::ranges::any_of(part.equations,
+                               [&](size_t at) { return part.is_read_by(*whole.equations[at].value); }) &&
            group.defines(part.variables.front());
   };
-  statements.gains_from_fusion = group.variables.size() == 1 || std::ranges::count(statements.homes, VariableId(-1)) > 0 ||
+  statements.gains_from_fusion = group.variables.size() == 1 ||
+                                 std::ranges::count(statements.homes, VariableId(-1)) > 0 ||
                                  std::ranges::any_of(groups_of(whole, variable_graph(whole)), recurs);
 
   for (size_t at = 0; at < system.equations.size(); ++at) {
@@ -98,7 +101,9 @@ Statements make_statements(const Plan& plan, const Group& group, Reductions redu
     const isl::map pairs = pairs_of(system, dependence);
     const bool is_update = dependence.source == dependence.sink && accumulators.contains(dependence.read.expr);
     const Expr& value = *system.equations[dependence.sink].value;
-    if (is_update && reductions == Reductions::FreeExtremes && is_integer(value.type) && (value.op == Op::Min || value.op == Op::Max)) continue;
+    if (is_update && reductions == Reductions::FreeExtremes && is_integer(value.type) &&
+        (value.op == Op::Min || value.op == Op::Max))
+      continue;
     add_to(statements.dependences, is_update ? pairs.intersect(lexicographic_order(pairs.space().domain())) : pairs);
   }
   statements.dependences = statements.dependences.coalesce();

@@ -206,7 +206,8 @@ void VectorPoint::store(VariableId variable, Type type, const std::vector<Affine
   if (stride == 1 && lacks_masks(emitter(), type, mask_)) {
     Value* first = address(variable, type, subscripts);
     emitter().when(
-        builder.CreateAndReduce(mask_), [&] { lowering::store(builder, type, lowering::broadcast(builder, value, lanes_), first); },
+        builder.CreateAndReduce(mask_),
+        [&] { lowering::store(builder, type, lowering::broadcast(builder, value, lanes_), first); },
         [&] { lowering::store(builder, type, value, first, mask_); });
   } else if (lanes_ == 1 || stride == 1) {
     lowering::store(builder, type, value, address(variable, type, subscripts), mask_);

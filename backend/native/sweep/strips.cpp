@@ -62,7 +62,8 @@ class StripEmitter {
         for (int pass = 0; pass < sweep_.passes(); ++pass) run_pass(box_of({emitter_, strip}), pass, chunk);
       });
     };
-    strips_.is_small ? run_chunk(number(0), nullptr) : emitter_.parallel_for(chunks, threads.at_most(chunks), run_chunk);
+    strips_.is_small ? run_chunk(number(0), nullptr)
+                     : emitter_.parallel_for(chunks, threads.at_most(chunks), run_chunk);
     for (const Member& member : sweep_.members)
       if (has_partials(member)) combine_partials(member, chunks);
   }

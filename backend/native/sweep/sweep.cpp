@@ -17,7 +17,9 @@ class SweepKernel final : public Kernel {
  public:
   SweepKernel(const Request& request, Sweep sweep, bool is_small = false)
       : layouts_(home_layouts(request.plan, request.group)),
-        strips_(choose_strips(request.plan.system, request.target, std::move(sweep))) { strips_.is_small = is_small; }
+        strips_(choose_strips(request.plan.system, request.target, std::move(sweep))) {
+    strips_.is_small = is_small;
+  }
 
   std::vector<std::string> explain() const override {
     const Sweep& sweep = strips_.sweep;
