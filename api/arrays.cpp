@@ -71,7 +71,7 @@ std::vector<ArrayChoice> with_front(std::vector<ArrayChoice> choices) {
 }  // namespace
 
 Design hardware_design(const Problem& problem, const ArrayOptions& options) {
-  return derive_design(problem.system(), sizes_to_map(problem, options.mapping), fitted(problem, options));
+  return derive_hardware(problem.system(), sizes_to_map(problem, options.mapping), fitted(problem, options));
 }
 
 Design design_for(const Problem& problem, Design hardware) {
@@ -79,7 +79,8 @@ Design design_for(const Problem& problem, Design hardware) {
 }
 
 Design map_design(const Problem& problem, const ArrayOptions& options) {
-  return design_for(problem, hardware_design(problem, options));
+  return design_for(problem,
+                    derive_design(problem.system(), sizes_to_map(problem, options.mapping), fitted(problem, options)));
 }
 
 ExplainedDesign explain_design(const Problem& problem, const ArrayOptions& options) {

@@ -32,8 +32,10 @@ VerilogFiles emit_hardware(const Problem& problem, const ArrayOptions& options, 
 }
 
 std::string emit_json(const Problem& problem, const ArrayOptions& options) {
-  const Design design = map_design(problem, options);
-  return options.network ? array_json(design, network_fields(*options.network, design)) : array_json(design);
+  Design design = map_design(problem, options);
+  const auto more = options.network ? network_fields(*options.network, design) : std::vector<Json::Fields>();
+  design.open_sizes = options.mapping.open_sizes;
+  return array_json(design, more);
 }
 
 std::string emit_picture(const Problem& problem, const ArrayOptions& options, PictureOptions picture) {

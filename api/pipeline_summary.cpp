@@ -32,23 +32,9 @@ std::string describe_pipeline(const Array& array) {
   if (!array.pipeline) return "";
   const PipelineStages stages = mapping::stages_of(array);
   const std::vector<std::string> labels = signal_labels(array);
-  std::multimap<int64_t, TextRow> units;
-  std::set<const Expr*> seen;
-  for (size_t id = 0; id < array.signals.size(); ++id) {
-    const auto add = [&](const PipelineStages::Slot& slot, std::string_view what) {
-      if (slot.ready > slot.start)
-        units.emplace(slot.start, TextRow{to_string(slot), std::string(what), "for " + labels[id]});
-    };
-    const auto visit = [&](const auto& self, const Expr& node) -> void {
-      if (!seen.insert(&node).second) return;
-      for (const ExprPtr& operand : node.operands) self(self, *operand);
-      add(stages.of(node), node.kind == Expr::Kind::Lookup ? "lookup" : operation(node.op).name);
-    };
-    for (const Case& option : array.signals[id].cases) visit(visit, *option.value);
-    add(stages.signals[id], "select");
-  }
   std::vector<TextRow> rows;
-  for (const auto& [start, row] : units) rows.push_back(row);
+  for (const mapping::PipelineUnit& unit : mapping::units_of(array))
+    rows.push_back({to_string(unit.slot), std::string(unit.name), "for " + labels[unit.wire]});
   return fmt::format("\n  Pipeline of {} stage{}\n{}{}", stages.depth(), stages.depth() == 1 ? "" : "s",
                      text_table(rows, 4), describe_limit(array, labels));
 }

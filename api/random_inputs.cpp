@@ -3,6 +3,7 @@
 #include <random>
 
 #include "api/subscript_ranges.h"
+#include "mapping/array/array.h"
 #include "runtime/interrupt.h"
 
 namespace systole {
@@ -54,10 +55,8 @@ class RandomValues {
   Spread spread_;
 };
 
-}  // namespace
-
-Tensors with_random_inputs(const System& system, const Sizes& sizes, Tensors given, uint64_t seed, Spread spread) {
-  const std::map<VariableId, ValueRange> ranges = subscript_ranges(system, sizes);
+Tensors filled(const System& system, const Sizes& sizes, const std::map<VariableId, ValueRange>& ranges, Tensors given,
+               uint64_t seed, Spread spread) {
   for (const VariableId id : system.inputs()) {
     const Variable& input = system.variables[id];
     if (given.contains(input.name)) continue;
@@ -76,6 +75,16 @@ Tensors with_random_inputs(const System& system, const Sizes& sizes, Tensors giv
     given.emplace(input.name, std::move(tensor));
   }
   return given;
+}
+
+}  // namespace
+
+Tensors with_random_inputs(const System& system, const Sizes& sizes, Tensors given, uint64_t seed, Spread spread) {
+  return filled(system, sizes, subscript_ranges(system, sizes), std::move(given), seed, spread);
+}
+
+Tensors with_random_inputs(const Design& design, Tensors given, uint64_t seed) {
+  return filled(design.memory, design.sizes, subscript_ranges(design), std::move(given), seed, Spread::Usual);
 }
 
 }  // namespace systole

@@ -5,6 +5,8 @@
 
 namespace systole {
 
+struct Design;
+
 /// How the values of integers are spread. Floats are always in [-1, 1).
 enum class Spread {
   Usual,    ///< -100..100, or 0..255 if unsigned.
@@ -18,5 +20,7 @@ enum class Spread {
 /// An input's values depend on the seed and its name, and are the same on every machine.
 Tensors with_random_inputs(const System& system, const Sizes& sizes, Tensors given, uint64_t seed,
                            Spread spread = Spread::Usual);
+/// The same for a design whose source isn't at hand.
+Tensors with_random_inputs(const Design& design, Tensors given, uint64_t seed);
 
 }  // namespace systole

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 
 #include "ir/analysis/ranges.h"
 #include "ir/traverse.h"
+#include "mapping/array/coordinates.h"
 
 namespace systole {
 namespace {
@@ -42,8 +44,24 @@ ValueRange values_of(Type type) {
 /// Passes the range that a subscript must be in down to the variables that it is made of.
 class Narrowing {
  public:
-  Narrowing(const System& system, const Sizes& sizes) : system_(system), sizes_(sizes), analysis_(system, sizes) {}
+  /// The function gives the values of an IndexValue.
+  Narrowing(const System& system, const Sizes& sizes, std::function<ValueRange(const Expr&)> index_values)
+      : system_(system), sizes_(sizes), index_values_(std::move(index_values)) {}
 
+  /// Of the inputs.
+  std::map<VariableId, ValueRange> ranges() && {
+    for (const Equation& equation : system_.equations)
+      any_node(*equation.value, [&](const Expr& node) {
+        for (size_t at = 0; node.kind == Expr::Kind::Lookup && at < node.operands.size(); ++at)
+          confine(*node.operands[at], span_of(system_.variables[node.variable].box[at]));
+        return false;
+      });
+    std::erase_if(ranges_,
+                  [&](const auto& entry) { return system_.variables[entry.first].role != Variable::Role::Input; });
+    return std::move(ranges_);
+  }
+
+ private:
   ValueRange span_of(const Range& range) const {
     return clamped({range.first.evaluate(sizes_), range.last.evaluate(sizes_)}, anything);
   }
@@ -55,13 +73,10 @@ class Narrowing {
     if (expr.kind == Expr::Kind::Reduce) confine_terms(expr, range);
   }
 
-  const std::map<VariableId, ValueRange>& ranges() const { return ranges_; }
-
- private:
   /// The values of an expression that no data can move.
   std::optional<ValueRange> fixed_values(const Expr& expr) const {
     if (expr.type == Type::Bool) return ValueRange{0, 1};
-    if (expr.kind == Expr::Kind::IndexValue) return clamped(analysis_.of(expr), anything);
+    if (expr.kind == Expr::Kind::IndexValue) return clamped(index_values_(expr), anything);
     if (expr.kind == Expr::Kind::Constant && is_exact(expr.type)) return point(expr.constant.integer);
     if (expr.kind == Expr::Kind::Constant) return point(whole_part(expr.constant));
     if (expr.kind == Expr::Kind::Apply && expr.op == Op::Convert) return fixed_values(*expr.operands[0]);
@@ -154,7 +169,7 @@ class Narrowing {
 
   const System& system_;
   const Sizes& sizes_;
-  Ranges analysis_;
+  std::function<ValueRange(const Expr&)> index_values_;
   std::map<VariableId, ValueRange> ranges_;
   std::map<VariableId, int> rounds_;
 };
@@ -164,16 +179,39 @@ class Narrowing {
 std::map<VariableId, ValueRange> subscript_ranges(const System& system, const Sizes& sizes) {
   const auto looks_up = [](const Equation& equation) { return !sites_of(equation, Expr::Kind::Lookup).empty(); };
   if (std::ranges::none_of(system.equations, looks_up)) return {};
-  Narrowing narrowing(system, sizes);
-  for (const Equation& equation : system.equations)
-    for (const Site& site : sites_of(equation, Expr::Kind::Lookup)) {
-      const std::vector<Range>& box = system.variables[site.expr->variable].box;
-      for (size_t at = 0; at < box.size(); ++at)
-        narrowing.confine(*site.expr->operands[at], narrowing.span_of(box[at]));
-    }
-  std::map<VariableId, ValueRange> ranges = narrowing.ranges();
-  std::erase_if(ranges, [&](const auto& entry) { return system.variables[entry.first].role != Variable::Role::Input; });
-  return ranges;
+  const Ranges analysis(system, sizes);
+  return Narrowing(system, sizes, [&](const Expr& node) { return analysis.of(node); }).ranges();
+}
+
+/// Only the flow of values matters. So each signal stands as a variable, with an equation for each way to fill it.
+std::map<VariableId, ValueRange> subscript_ranges(const Design& design) {
+  System flow = design.memory;
+  std::map<const Expr*, ValueRange> index_values;
+  for (const Array& array : design.arrays) {
+    const size_t first = flow.variables.size();
+    const auto variable_of = [&](SignalId signal) { return VariableId(first + signal); };
+    const auto copy = [&](VariableId to, VariableId from) {
+      flow.equations.push_back({.variable = to, .value = make_read(from, flow.variables[from].type, {})});
+    };
+    for (const Signal& signal : array.signals) flow.variables.push_back({.name = signal.name, .type = signal.type});
+    for (const Link& link : array.links) copy(variable_of(link.to), variable_of(link.from));
+    for (const Port& feed : array.feeds) copy(variable_of(feed.signal), feed.memory);
+    for (const Port& drain : array.drains) copy(drain.memory, variable_of(drain.signal));
+    for (SignalId id = 0; id < std::ssize(array.signals); ++id)
+      for (const Case& option : array.signals[id].cases) {
+        const auto in_flow = [&](const ExprPtr& node) {
+          if (node->kind == Expr::Kind::Read) return make_read(variable_of(signal_read_by(*node)), node->type, {});
+          if (node->kind != Expr::Kind::IndexValue) return node;
+          const isl::set events = mapping::events(array, option.guard && array.busy);
+          ExprPtr own = make_index_value(node->affine[0]);
+          index_values[own.get()] = {least(events, node->affine[0]).value_or(0),
+                                     greatest(events, node->affine[0]).value_or(0)};
+          return own;
+        };
+        flow.equations.push_back({.variable = variable_of(id), .value = rewrite(option.value, in_flow)});
+      }
+  }
+  return Narrowing(flow, design.sizes, [&](const Expr& node) { return index_values.at(&node); }).ranges();
 }
 
 }  // namespace systole

@@ -21,6 +21,9 @@ namespace {
 using picture::counted;
 using Trial = Verification::Trial;
 
+/// Icarus Verilog takes as long to compile and load a PE as to run it for about this many cycles.
+constexpr int64_t startup_cycles = 100;
+
 /// The trial with what the interpreter makes of that problem.
 Trial interpreted(Trial trial, const Problem& problem) {
   for (const bool is_cautious : {true, false}) {
@@ -128,7 +131,8 @@ Verdict Verification::check_verilog(const Design& design) const {
   const Design simulated = design_for(trials_.front().problem, design);
   for (const Array& array : simulated.arrays) {
     cycles += array.figures.running_cycles();
-    work += static_cast<double>(array.figures.pe_count) * static_cast<double>(array.figures.running_cycles());
+    work += static_cast<double>(array.figures.pe_count) *
+            static_cast<double>(array.figures.running_cycles() + startup_cycles);
   }
   const RtlSimulator simulator =
       options_.rtl.value_or(is_installed(RtlSimulator::Icarus) ? RtlSimulator::Icarus : RtlSimulator::Verilator);
@@ -152,12 +156,12 @@ Verdict Verification::check_verilog(const Design& design) const {
 
 Verdict Verification::compare(std::string detail, const std::function<Tensors(const Problem&)>& run,
                               const std::shared_ptr<const System>& reordered) const {
+  std::vector<Trial>& again = reordered_[reordered];
   for (size_t at = 0; at < trials_.size(); ++at) {
-    Trial trial = trials_[at];
-    if (reordered)
-      trial =
-          interpreted({trial.problem}, Problem(Program::of(*reordered), trial.problem.sizes(), trial.problem.inputs()));
-    if (const std::optional<std::string> how = disagreement(trial, run))
+    const Problem& problem = trials_[at].problem;
+    if (reordered && at == again.size())
+      again.push_back(interpreted({problem}, Problem(Program::of(*reordered), problem.sizes(), problem.inputs())));
+    if (const std::optional<std::string> how = disagreement(reordered ? again[at] : trials_[at], run))
       return {Verdict::Kind::Differs, fmt::format("on set {}: {}", at + 1, *how)};
   }
   return {Verdict::Kind::Agrees, reordered ? detail + ", with sums in the array's order" : std::move(detail)};

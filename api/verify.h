@@ -63,6 +63,8 @@ class Verification {
   Program program_;
   VerifyOptions options_;
   std::vector<Trial> trials_;
+  /// The same trials, as each reordered system runs them.
+  mutable std::map<std::shared_ptr<const System>, std::vector<Trial>> reordered_;
 };
 
 }  // namespace systole

@@ -1,4 +1,4 @@
-"""The figures of docs/verilog.md: what three designs cost on an iCE40, and our simulator's speed against Verilator's."""
+"""The figures of docs/verilog.md: what designs cost on an iCE40, their cycles on a bus, and our simulator's speed against Verilator's."""
 import argparse
 import json
 import subprocess
@@ -19,6 +19,12 @@ DESIGNS = {
     "16-tap filter": (FILTER, "-D n=1000 -D m=16 --space j"),
     "8-PE aligner": ((ROOT / "examples/smith_waterman.sys").read_text().replace("i32", "i16"), "-D n=1000 -D m=8 --space j"),
 }
+BUS_DESIGNS = [
+    "matmul_i8.sys --size 48 --array 4x4 --space i,j --sram 8K --bandwidth 2",
+    "matmul_i8.sys --size 40 --array 4x4 --space i,j --sram 8K --bandwidth 8 --max M=4096,N=4096,K=4096",
+    "fir.sys -D n=2000 -D m=2 --space j --sram 1K --bandwidth 4",
+    "smith_waterman.sys -D n=600 -D m=32 --array 4 --sram 2K --bandwidth 1",
+]
 REPEATS = 3
 EXTRA_PROBLEMS = 4
 
@@ -59,6 +65,18 @@ def report_synthesis(folder: Path, wanted: str, plain: bool) -> None:
             print(f"| {name} | {place(folder, program, flags + ('' if plain else ' --pipeline'))} |", flush=True)
 
 
+def report_bus(folder: Path) -> None:
+    print("| Example and flags | `sim` | Verilog | More |\n| --- | --- | --- | --- |")
+    for design in BUS_DESIGNS:
+        emit(folder, f"{design} --random 1")
+        systole(folder, "sim", design, "--random", 1, "--stats", "stats.json")
+        run(folder, "iverilog", "-o", "bench", "top_tb.v", "top.v")
+        run(folder, "vvp", "-l", "log", "bench")
+        ours = json.loads((folder / "stats.json").read_text())["cycles"]
+        theirs = int((folder / "log").read_text().split("PASS cycles=")[1].split()[0])
+        print(f"| `{design}` | {ours} | {theirs} | {theirs / ours - 1:.1%} |", flush=True)
+
+
 def report_simulators(folder: Path, side: int) -> None:
     """Both check their product: the bench against native code, and `sim` here against the bench's file."""
     design = f"matmul_i8.sys -D M={side} -D N={side} -D K=16384 --space i,j --random 1"
@@ -89,7 +107,7 @@ def report_simulators(folder: Path, side: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("report", choices=["synthesis", "simulators"])
+    parser.add_argument("report", choices=["synthesis", "bus", "simulators"])
     parser.add_argument("--only", default="", help="synthesizes only the designs whose name has this text")
     parser.add_argument("--plain", action="store_true", help="places them without --pipeline")
     parser.add_argument("--side", type=int, default=16, help="of the simulated array")
@@ -97,6 +115,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         if arguments.report == "synthesis":
             report_synthesis(Path(folder), arguments.only, arguments.plain)
+        elif arguments.report == "bus":
+            report_bus(Path(folder))
         else:
             report_simulators(Path(folder), arguments.side)
 

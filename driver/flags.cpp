@@ -38,6 +38,13 @@ std::map<std::string, std::string> Arguments::assignments(const std::string& fla
   return result;
 }
 
+std::map<std::string, std::string> Arguments::listed_assignments(const std::string& flag) const {
+  Arguments apart;
+  for (const std::string& list : all(flag))
+    for (const llvm::StringRef item : llvm::split(list, ',')) apart.add(flag, item.str());
+  return apart.assignments(flag);
+}
+
 int64_t parse_integer(std::string_view what, std::string_view text, int64_t least, int64_t most) {
   int64_t value = 0;
   const bool is_number = !llvm::StringRef(text).getAsInteger(10, value);

@@ -42,6 +42,8 @@ class Arguments {
                                  int64_t most = std::numeric_limits<int64_t>::max()) const;
   /// The NAME=VALUE pairs of a flag that repeats. Throws an Error if a name comes twice.
   std::map<std::string, std::string> assignments(const std::string& flag) const;
+  /// The same, where a value may also be several with commas between them.
+  std::map<std::string, std::string> listed_assignments(const std::string& flag) const;
 
  private:
   std::map<std::string, std::vector<std::string>> values_;

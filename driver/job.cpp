@@ -104,12 +104,13 @@ const Problem& Job::problem(const Sizes& preferred) {
   check_outputs();
   ProblemOptions options = problem_options();
   options.sizes.preferred = preferred;
-  // With no data, a size that the hardware takes at run time needs no value.
-  for (const auto& [name, bound] : arguments_.assignments("--max"))
-    if (preferred.empty() && !has_inputs() && !options.sizes.rest &&
-        std::ranges::count(system().params, name, &Param::name) > 0)
-      options.sizes.values.try_emplace(
-          name, bound == "inf" ? 1 << 20 : parse_integer("the bound of " + name, bound, 1, limits::size));
+  // With no data, a size that the hardware takes at run time needs no value: it is its bound, or a smaller preferred
+  // one.
+  for (const auto& [name, text] : arguments_.listed_assignments("--max")) {
+    if (has_inputs() || options.sizes.rest || std::ranges::count(system().params, name, &Param::name) == 0) continue;
+    const int64_t bound = text == "inf" ? 1 << 20 : parse_integer("the bound of " + name, text, 1, limits::size);
+    if (preferred.empty() || bound < std::ranges::max(preferred)) options.sizes.values.try_emplace(name, bound);
+  }
   options.letters = data().letters;
   return problem_.emplace(make_problem(program(), given_inputs(), options));
 }

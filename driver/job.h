@@ -42,6 +42,8 @@ class Job {
   bool wraps() const;
   /// Takes a program from elsewhere, such as a schedule file, in place of the source's.
   void adopt(Program program);
+  /// Takes these inputs in place of those that the flags give.
+  void adopt(Tensors inputs) { problem_ = problem().with_data(problem().sizes(), std::move(inputs)); }
 
   /// What -D and the REPL's :set give.
   Defines defines() const;

@@ -27,6 +27,7 @@ systole_library(mapping
   localize/placement.cpp
   localize/program.cpp
   localize/propagation.cpp
+  localize/ranges.cpp
   localize/stages.cpp
   localize/wiring.cpp
   memory/design_memory.cpp

@@ -16,6 +16,7 @@
 #include "mapping/memory/fit.h"
 #include "mapping/open_sizes.h"
 #include "mapping/search/formulas.h"
+#include "mapping/search/streams.h"
 #include "mapping/variants.h"
 #include "runtime/limits.h"
 
@@ -46,13 +47,50 @@ auto with_variants(const System& system, const Sizes& sizes, const MappingOption
   }
 }
 
-Design design_of(const System& written, const Sizes& sizes, const Variant& variant) {
-  Design design = mapping::design_of(variant.derivation.program(), sizes, *variant.plans, variant.options.memory);
+Design design_of(const System& written, const Sizes& sizes, const Variant& variant, const MemoryOptions& memory) {
+  Design design = mapping::design_of(variant.derivation.program(), sizes, *variant.plans, memory);
   if (!variant.options.open_sizes.empty())
     design = with_open_sizes(variant.derivation.program(), *variant.plans, design, variant.options);
   design.rewrites = variant.source.rewrites;
   design.reordered = in_order_of(variant.source, written);
   return design;
+}
+
+/// The cycles and the PEs, and the streams that run backward. An array with passes has no streams.
+using ChipCost = std::pair<std::pair<int64_t, int64_t>, int>;
+
+ChipCost cost_on_chip(const Variant& variant, std::span<const ArrayPlan> plans) {
+  ChipCost cost;
+  for (const ArrayPlan& plan : plans) {
+    cost.first.first += plan.figures.cycles();
+    cost.first.second += plan.figures.pe_count;
+    if (plan.space_time->passes().empty())
+      cost.second += backward_streams(variant.derivation.program(), plan.candidate);
+  }
+  return cost;
+}
+
+bool is_more_forward(const ChipCost& cost, const ChipCost& other) {
+  return cost.first == other.first && cost.second < other.second;
+}
+
+/// The best variant, or its equal in cycles and PEs that streams backward least. That may change their plans.
+Variant& most_forward(Variants& variants) {
+  constexpr size_t most_rivals = 16;
+  Variant* best = &variants.best();
+  for (Variant& variant : variants.all()) {
+    const ChipCost least = cost_on_chip(*best, *best->plans);
+    if (least.second == 0 || !variant.fits() || cost_on_chip(variant, *variant.plans).first != least.first) continue;
+    std::vector<ArrayPlan>& plans = *variant.plans;
+    const auto others = variant.derivation.plans(variant.options, most_rivals);
+    for (size_t at = 0; at < plans.size(); ++at)
+      for (const ArrayPlan& other : others[at])
+        if (other.space_time->passes().empty() &&
+            is_more_forward(cost_on_chip(variant, {&other, 1}), cost_on_chip(variant, {&plans[at], 1})))
+          plans[at] = other;
+    if (is_more_forward(cost_on_chip(variant, plans), least)) best = &variant;
+  }
+  return *best;
 }
 
 Formulas formulas_of(const PreparedSystem& program, const ArrayPlan& plan) {
@@ -95,6 +133,27 @@ std::vector<ArrayChoice::Movement> movements_of(const PreparedSystem& program, c
   return movements;
 }
 
+ExplainedDesign derive(const System& system, const Sizes& sizes, const MappingOptions& options, bool has_formulas) {
+  const auto with_best_for = [&](const MappingOptions& searched) {
+    return with_variants(system, sizes, searched, [&](Variants& variants) {
+      const Variant& best = variants.best();
+      ExplainedDesign explained{design_of(system, sizes, best, options.memory)};
+      for (size_t at = 0; has_formulas && at < best.plans->size(); ++at)
+        explained.formulas.push_back(formulas_of(best.derivation.program(), (*best.plans)[at]));
+      return explained;
+    });
+  };
+  try {
+    return with_best_for(options);
+  } catch (const SramShortage& error) {
+    // Arrays that each fit alone may not fit beside what their stages share, where the smallest arrays would.
+    if (!error.shortage.limit.empty() || options.memory.sram <= 1) throw;
+    MappingOptions smallest = options;
+    smallest.memory.sram = 1;
+    return with_best_for(smallest);
+  }
+}
+
 /// The arrays that compute some of the user's variables, from all variants.
 struct Ranking {
   std::set<std::string> variables;
@@ -135,18 +194,18 @@ std::vector<Ranking> rank_all(Variants& variants) {
 }  // namespace
 
 Design derive_design(const System& system, const Sizes& sizes, const MappingOptions& options) {
-  return with_variants(system, sizes, options,
-                       [&](Variants& variants) { return design_of(system, sizes, variants.best()); });
+  return within_sram(options, [&](const MappingOptions& tried) { return derive(system, sizes, tried, false).design; });
+}
+
+Design derive_hardware(const System& system, const Sizes& sizes, const MappingOptions& options) {
+  if (options.memory.is_bounded()) return derive_design(system, sizes, options);
+  return with_variants(system, sizes, options, [&](Variants& variants) {
+    return design_of(system, sizes, most_forward(variants), options.memory);
+  });
 }
 
 ExplainedDesign derive_with_formulas(const System& system, const Sizes& sizes, const MappingOptions& options) {
-  return with_variants(system, sizes, options, [&](Variants& variants) {
-    const Variant& best = variants.best();
-    ExplainedDesign explained{design_of(system, sizes, best)};
-    for (const ArrayPlan& plan : *best.plans)
-      explained.formulas.push_back(formulas_of(best.derivation.program(), plan));
-    return explained;
-  });
+  return derive(system, sizes, options, true);
 }
 
 void visit_arrays(const System& system, const Sizes& sizes, const MappingOptions& options, const ChoiceVisitor& visit) {

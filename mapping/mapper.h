@@ -15,6 +15,10 @@ namespace systole {
 /// The best arrays that the options allow. Throws an Error that says why if there are none.
 Design derive_design(const System& system, const Sizes& sizes, const MappingOptions& options = {});
 
+/// The same for a chip, to which arrays of the same cycles and PEs are equal whatever their steps. Of those it takes
+/// one whose streams run forwards.
+Design derive_hardware(const System& system, const Sizes& sizes, const MappingOptions& options = {});
+
 /// An array's counts as polynomials in the params, such as `3n-2`; empty where there is none.
 struct Formulas {
   std::string pes;

@@ -1,12 +1,12 @@
 #include "mapping/open_sizes.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
+#include <utility>
 
 #include "mapping/array/memory_figures.h"
 #include "mapping/array/windows.h"
 #include "mapping/fold/assemble.h"
+#include "mapping/memory/fit.h"
 #include "mapping/memory/open_buffers.h"
 #include "mapping/search/latency.h"
 
@@ -27,20 +27,6 @@ int64_t sram_of(const Design& design, const Array& array) {
   return bytes;
 }
 
-void add_buffers(Design& design, size_t stage, const Design& at_bounds, const MappingOptions& options) {
-  const Array bare = design.arrays[stage];
-  int64_t bytes = 0;
-  for (const bool has_spare_room : {options.memory.sram_of.empty(), false}) {
-    design.arrays[stage] = bare;
-    add_open_buffers(design, stage, at_bounds, has_spare_room);
-    bytes = sram_of(design, design.arrays[stage]);
-    if (bytes <= options.memory.sram.value_or(bytes)) return;
-  }
-  throw Error(fmt::format("with sizes at run time the buffers need at least {} bytes, but {} gives them {}", bytes,
-                          options.names.sram, options.memory.sram.value_or(0)))
-      .note("they must serve the smallest problems too, whose tiles follow each other more closely");
-}
-
 }  // namespace
 
 Design with_open_sizes(const PreparedSystem& program, const std::vector<ArrayPlan>& plans, const Design& at_bounds,
@@ -59,8 +45,30 @@ Design with_open_sizes(const PreparedSystem& program, const std::vector<ArrayPla
   design.bounds_memory = at_bounds.bounds_memory;
   design.bandwidth = at_bounds.bandwidth;
   for (size_t stage = 0; stage < plans.size() && design.bounds_memory; ++stage)
-    add_buffers(design, stage, at_bounds, options);
+    add_open_buffers(design, stage, at_bounds);
   return design;
+}
+
+Design within_sram(const MappingOptions& options, const std::function<Design(const MappingOptions&)>& derive) {
+  if (options.open_sizes.empty() || !options.memory.sram) return derive(options);
+  const int64_t given = *options.memory.sram;
+  MappingOptions tried = options;
+  int64_t& room = *tried.memory.sram;
+  for (bool is_least = false;;) {
+    Design design;
+    try {
+      design = derive(tried);
+    } catch (const SramShortage& error) {
+      if (!error.shortage.limit.empty() || std::exchange(is_least, true)) throw;
+      room = error.shortage.needed;
+      continue;
+    }
+    int64_t bytes = 0;
+    for (const Array& array : design.arrays) bytes = std::max(bytes, sram_of(design, array));
+    if (bytes <= given) return design;
+    if (is_least) throw SramShortage({"", bytes, given}, options.names);
+    room = std::max<int64_t>(room - std::clamp(bytes - given, room / 8 + 1, room / 2 + 1), 0);
+  }
 }
 
 System within_bounds(System system, const Sizes& sizes, const std::vector<OpenSize>& open) {

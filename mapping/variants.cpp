@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "ir/analysis/budget.h"
-#include "ir/analysis/ranges.h"
 #include "ir/transform/passes.h"
 #include "ir/transform/rewrites/apart.h"
 #include "ir/transform/rewrites/intervals.h"
@@ -14,6 +13,7 @@
 #include "ir/transform/rewrites/rotate.h"
 #include "ir/transform/rewrites/term_order.h"
 #include "mapping/fusion.h"
+#include "mapping/localize/ranges.h"
 #include "mapping/open_sizes.h"
 #include "mapping/reversals.h"
 #include "mapping/search/streams.h"
@@ -43,32 +43,9 @@ bool needs_no_rival(const Rewritten& program, const MappingOptions& options, Var
          std::ranges::count(program.rewrites, "unroll", &Rewrite::name) > 0;
 }
 
-/// Of the variables of the system that the program was made from, and of the accumulators of its reductions.
-std::vector<ValueRange> ranges_of(const PreparedSystem& program, const System& system,
-                                  const std::optional<Sizes>& sizes) {
-  if (std::ranges::none_of(system.variables, is_integer, &Variable::type)) return {};
-  const Ranges ranges(system, sizes);
-  std::map<uint32_t, ValueRange> partial_results;
-  for (const Equation& equation : system.equations)
-    any_node(*equation.value, [&](const Expr& node) {
-      if (node.kind != Expr::Kind::Reduce) return false;
-      const bool is_known = is_integer(node.type) && !operation(node.op).is(Operation::Locates);
-      ValueRange& range = partial_results[node.span.begin];
-      range = hull(range, is_known ? ranges.of(node) : ValueRange::of(Type::I128));
-      return false;
-    });
-  std::vector<ValueRange> found(program.system.variables.size());
-  for (size_t id = 0; id < found.size(); ++id) {
-    const Variable& variable = program.system.variables[id];
-    if (!is_integer(variable.type)) continue;
-    if (id < system.variables.size()) found[id] = ranges.of(VariableId(id));
-    if (!program.recurrences[id].accumulator || !partial_results.contains(variable.span.begin)) continue;
-    found[id] = partial_results.at(variable.span.begin);
-    for (const Definition& definition : program.recurrences[id].definitions)
-      if (definition.value->kind == Expr::Kind::Constant)
-        found[id] = hull(found[id], ValueRange::only(definition.value->constant.whole()));
-  }
-  return found;
+bool is_same_form(const Rewritten& a, const Rewritten& b) {
+  return a.reversed == b.reversed &&
+         std::ranges::equal(a.rewrites, b.rewrites, {}, &Rewrite::description, &Rewrite::description);
 }
 
 int backward_streams_of(const Variant& variant) {
@@ -188,7 +165,9 @@ void Variants::add_turned(Variant& upward) {
   const ReversedReductions wanted = reductions_to_turn(upward.source.system);
   const auto gives_arrays = [&](const ReversedReductions& reductions) {
     std::optional<Rewritten> turned = with_reductions_turned(upward.source, reductions, options_.strict_fp);
-    return turned && add(*std::move(turned)).derivation.has_arrays();
+    if (!turned) return false;
+    const auto known = std::ranges::find_if(all_, [&](const Variant& it) { return is_same_form(it.source, *turned); });
+    return (known == all_.end() ? add(*std::move(turned)) : *known).derivation.has_arrays();
   };
   bool is_served = false;
   if (!wanted.empty()) {

@@ -10,6 +10,7 @@
 #include "backend/picture/canvas/label.h"
 #include "ir/print.h"
 #include "mapping/array/labels.h"
+#include "mapping/array/pipeline.h"
 
 namespace systole::picture {
 
@@ -48,6 +49,7 @@ std::string array_facts(const Design& design, size_t stage) {
   }
   if (tiles > 1) facts.push_back(counted(tiles, "tile"));
   if (cluster > 1) facts.push_back(fmt::format("each PE stands for {}", cluster));
+  if (array.pipeline) facts.push_back(counted(mapping::stages_of(array).depth(), "pipeline stage") + ", in yellow");
   facts.push_back(
       fmt::format("{} in {}", counted(array.figures.steps, "step"), counted(array.figures.cycles(), "cycle")));
   return fmt::to_string(fmt::join(facts, " · "));

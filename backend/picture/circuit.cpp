@@ -24,6 +24,10 @@ bool commutes(Op op) {
 
 bool applies(const Expr& expr, Op op) { return expr.kind == Expr::Kind::Apply && expr.op == op; }
 
+std::string stages_in(const mapping::PipelineStages::Slot& slot) {
+  return slot.ready > slot.start ? to_string(slot) : "";
+}
+
 class Builder {
  public:
   Builder(const Survey& survey, size_t kind) : survey_(survey), array_(survey.array), kind_(survey.kinds[kind]) {
@@ -150,8 +154,10 @@ class Builder {
     if (sources.empty()) return add({Part::Kind::Input, signal.label(), signal.label()});
     for (const size_t source : sources)
       if (circuit_.parts[source].variable.empty()) circuit_.parts[source].variable = signal.label();
-    return choose(sources, signal.label(),
-                  fmt::format("{} = {}", signal_labels(array_)[id], fmt::join(conditions, ", else ")));
+    const size_t part = choose(sources, signal.label(),
+                               fmt::format("{} = {}", signal_labels(array_)[id], fmt::join(conditions, ", else ")));
+    if (sources.size() > 1) circuit_.parts[part].stages = stages_in(stages_.signals[id]);
+    return part;
   }
 
   size_t choose(const std::vector<size_t>& sources, const std::string& variable, const std::string& tooltip) {
@@ -173,10 +179,8 @@ class Builder {
       part.label = symbol_of(expr.op);
       part.ordered = !commutes(expr.op);
     }
-    if (const auto slot = stages_.of(expr); slot.ready > slot.start) {
-      part.stages = to_string(slot);
-      part.tooltip = "stage " + part.stages;
-    }
+    part.stages = stages_in(stages_.of(expr));
+    if (!part.stages.empty()) part.tooltip = "stage " + part.stages;
     add_operands(expr, when, part);
     return share(std::move(part));
   }
@@ -188,7 +192,9 @@ class Builder {
     if (!happens(when && !test)) return value_of(*expr.operands[1], when);
     const std::vector sources{value_of(*expr.operands[1], when && test), value_of(*expr.operands[2], when && !test)};
     const std::string variable = circuit_.parts[sources.back()].variable;
-    return choose(sources, variable, to_string(survey_.design, array_, expr));
+    const size_t part = choose(sources, variable, to_string(survey_.design, array_, expr));
+    circuit_.parts[part].stages = stages_in(stages_.of(expr));
+    return part;
   }
 
   /// A chain such as min(min(a, b), c) becomes one operator.

@@ -12,6 +12,8 @@ using Kind = Part::Kind;
 constexpr Font operator_font{.size = 14};
 constexpr Font constant_font{.size = 12, .colour = faint_ink};
 constexpr Font delay_font{.size = 11, .colour = paper, .face = Font::Face::Bold};
+constexpr Font stage_font{.size = 9, .face = Font::Face::Bold};
+constexpr std::string_view stage_fill = "#ffd95e";
 constexpr double operator_size = 26;
 constexpr double pin_spacing = 8;
 constexpr double loop_spacing = 7;
@@ -102,7 +104,11 @@ class CircuitPainter {
     if (part.kind == Kind::Operator) {
       svg_.rectangle(box, {.fill = paper, .width = 1.2}, operator_size / 2);
       svg_.text(box.centre(), part.label, operator_font);
-      if (!part.stages.empty()) svg_.text({box.centre().x, high.y + 8}, part.stages, constant_font);
+    }
+    if (!part.stages.empty()) {
+      const Point middle{box.centre().x, high.y + 2};
+      svg_.rectangle(text_box(middle, part.stages, stage_font).grown(1.5), {.stroke = "none", .fill = stage_fill}, 5);
+      svg_.text(middle, part.stages, stage_font);
     }
     if (part.kind == Kind::Register) {
       svg_.rectangle(box, {.stroke = "none", .fill = colour_from(id)}, 2);

@@ -69,19 +69,8 @@ void BankRing::copy(const Bank& bank, const mapping::Bounds& box, size_t dimensi
   }
 }
 
-void BankRing::load(mapping::Bounds box, const mapping::Bounds& moved) {
-  if (!home_) return;
-  if (moved.empty()) return copy(banks_.back(), box, 0, 0, 0);
-  // What lies on either side of the moved part, dimension by dimension.
-  for (size_t at = 0; at < box.size(); ++at) {
-    const mapping::Interval all = box[at];
-    for (const mapping::Interval side :
-         {mapping::Interval{all.first, moved[at].first - 1}, {moved[at].last + 1, all.last}}) {
-      box[at] = side;
-      if (side.extent() > 0) copy(banks_.back(), box, 0, 0, 0);
-    }
-    box[at] = moved[at];
-  }
+void BankRing::load(const mapping::Bounds& box) {
+  if (home_) copy(banks_.back(), box, 0, 0, 0);
 }
 
 void BankRing::store_oldest() {

@@ -14,8 +14,8 @@ class BankRing {
 
   /// Gives a window the next bank, and evicts the box that was there. Throws an Error if the box doesn't fit.
   void open(const mapping::Window& window);
-  /// Copies the elements of a box that aren't in `moved` into the newest bank. They can't be used until they `arrive`.
-  void load(mapping::Bounds box, const mapping::Bounds& moved);
+  /// Copies a box into the newest bank. They can't be used until they `arrive`.
+  void load(const mapping::Bounds& box);
   void arrive(const mapping::Bounds& box) { banks_.back().present = box; }
   /// Copies out what has been written into the oldest bank, which is then free.
   void store_oldest();

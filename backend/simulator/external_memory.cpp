@@ -67,18 +67,18 @@ void ExternalMemory::serve(int64_t cycle, int64_t bytes) {
     const mapping::BoxTransfer& transfer = *channel->queue.front();
     if (!std::exchange(channel->has_started, true) && !channel->buffer.is_store) {
       if (transfer.opens) channel->banks.open(transfer.window);
-      channel->banks.load(transfer.box, transfer.moved);
+      channel->banks.load(transfer.moved);
     }
-    const int64_t part = std::min(bytes, transfer.bytes - channel->moved);
-    (channel->buffer.is_store ? counted_.dram_write_bytes : counted_.dram_read_bytes) += part;
+    const int64_t part = std::min(bytes, transfer.cost - channel->moved);
     channel->moved += part;
     bytes -= part;
-    if (channel->moved < transfer.bytes) return;
+    if (channel->moved < transfer.cost) return;
     finish_transfer(*channel);
   }
 }
 
 void ExternalMemory::finish_transfer(Channel& channel) {
+  (channel.buffer.is_store ? counted_.dram_write_bytes : counted_.dram_read_bytes) += channel.queue.front()->bytes;
   if (channel.buffer.is_store) {
     channel.banks.store_oldest();
     if (const mapping::Window* window = channel.unopened->next()) channel.banks.open(*window);

@@ -29,7 +29,7 @@ class ExternalMemory {
     BankRing banks;
     std::optional<mapping::WindowWalk> unopened;  ///< Of a store: the windows that have no bank yet.
     bool has_started = false;                     ///< Its first transfer has.
-    int64_t moved = 0;                            ///< Bytes of that.
+    int64_t moved = 0;                            ///< Of that one's cost.
   };
 
   Channel* most_urgent(int64_t cycle);

@@ -20,6 +20,8 @@ struct Content {
 struct PeState {
   bool busy = false;
   std::vector<std::optional<Content>> signals;  ///< By SignalId; none for an empty signal.
+  /// Of a pipelined PE, in a run with names: for each stage, the elements that its operators are working on.
+  std::vector<std::string> pipeline;
 };
 
 /// An element that crosses the array's edge in this cycle.

@@ -1,5 +1,7 @@
 #include "backend/simulator/probe.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "backend/picture/canvas/label.h"
@@ -28,10 +30,12 @@ Probe::Probe(const Floorplan& plan, const State& state, DrainedNames& drained, O
       state_(state),
       drained_(drained),
       options_(options),
-      past_(array_.signals.size()) {
+      past_(array_.signals.size()),
+      units_(mapping::units_of(array_)) {
   for (const Vector& position : list_pes(array_)) sites_.push_back(plan.site_of(position));
   for (const int64_t site : plan.sites_in_turn())
     if (std::ranges::binary_search(sites_, site)) turns_.push_back(pe_at(site));
+  entered_.resize(sites_.size());
 }
 
 size_t Probe::pe_at(int64_t site) const { return std::ranges::lower_bound(sites_, site) - sites_.begin(); }
@@ -46,6 +50,7 @@ Frame Probe::frame(size_t stage, int64_t cycle) {
   for (const size_t pe : turns_) {
     name_arrivals(frame, pe);
     name_wires(frame.pes[pe], sites_[pe], cycle);
+    if (!units_.empty()) fill_pipeline(frame.pes[pe], entered_[pe]);
   }
   remember(frame);
   return frame;
@@ -116,6 +121,25 @@ void Probe::name_wires(PeState& pe, int64_t site, int64_t cycle) const {
       pe.signals[id]->formula = std::move(formula);
     }
   }
+}
+
+/// The machine computes a whole point in the cycle in which it enters. It is in stage s + 1 that many cycles later.
+void Probe::fill_pipeline(PeState& pe, std::deque<std::vector<std::string>>& entered) const {
+  std::vector<std::vector<std::string>> names;
+  for (const mapping::PipelineUnit& unit : units_) {
+    names.resize(std::max<size_t>(names.size(), unit.slot.ready));
+    const std::optional<Content>& content = pe.signals[unit.wire];
+    const bool computes =
+        std::ranges::any_of(array_.signals[unit.wire].cases, [](const Case& it) { return !it.equation.empty(); });
+    if (!content || (computes && content->equation.empty())) continue;
+    for (int64_t stage = unit.slot.start; stage < unit.slot.ready; ++stage)
+      if (std::ranges::count(names[stage], content->name) == 0) names[stage].push_back(content->name);
+  }
+  std::vector<std::string>& latest = entered.emplace_front();
+  for (const std::vector<std::string>& stage : names) latest.push_back(fmt::to_string(fmt::join(stage, ", ")));
+  if (entered.size() > names.size()) entered.pop_back();
+  pe.pipeline.resize(names.size());
+  for (size_t stage = 0; stage < entered.size(); ++stage) pe.pipeline[stage] = entered[stage][stage];
 }
 
 void Probe::remember(const Frame& frame) {

@@ -5,6 +5,7 @@
 
 #include "backend/simulator/simulator.h"
 #include "backend/simulator/state.h"
+#include "mapping/array/pipeline.h"
 
 namespace systole::simulator {
 
@@ -33,6 +34,7 @@ class Probe {
   void name_feeds(Frame& frame) const;
   void name_arrivals(Frame& frame, size_t pe) const;
   void name_wires(PeState& pe, int64_t site, int64_t cycle) const;
+  void fill_pipeline(PeState& pe, std::deque<std::vector<std::string>>& entered) const;
   void remember(const Frame& frame);
 
   const Floorplan& plan_;
@@ -44,6 +46,9 @@ class Probe {
   std::vector<size_t> turns_;   ///< The PEs, each after those that reach it with no delay.
   /// For each signal its names at every site in the last few cycles, the latest first.
   std::vector<std::deque<std::vector<std::string>>> past_;
+  std::vector<mapping::PipelineUnit> units_;
+  /// For each PE and each of the last few points, the latest first: what it puts in each stage.
+  std::vector<std::deque<std::vector<std::string>>> entered_;
 };
 
 }  // namespace systole::simulator

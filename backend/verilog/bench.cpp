@@ -301,7 +301,7 @@ class BenchWriter {
     code_.open("begin");
     for (size_t number = 0; number < chip_.stages.size(); ++number) {
       const StageOutline& stage = chip_.stages[number];
-      code_.line("if ({}) latest[{}] = -1;", chip_.period ? "started == 0" : "idle", number);
+      code_.line("if ({}) latest[{}] = -1;", chip_.overlap ? "started == 0" : "idle", number);
       code_.open("if (dut.{0}.run && dut.{0}.advance) begin", stage.block);
       code_.line("active = 1'b0;");
       for (const Probe& probe : stage.probes) write_probe(stage, probe);
@@ -332,13 +332,13 @@ class BenchWriter {
   }
 
   void write_time_checks() {
-    if (chip_.period) {
+    if (chip_.fixed_period()) {
       code_.comment("Problems overlap, so all but the last add only the cycles until the next one begins.");
-      code_.line("if (finished == problems - 1) cycles = cycles - finished * {};", *chip_.period);
+      code_.line("if (finished == problems - 1) cycles = cycles - finished * {};", *chip_.fixed_period());
     }
     if (!compares_ || !chip_.has_fixed_time()) return;
     write_mistake(
-        fmt::format("stalls == 0{} && cycles != {}", chip_.period ? " && finished == problems - 1" : "", cycles()),
+        fmt::format("stalls == 0{} && cycles != {}", chip_.overlap ? " && finished == problems - 1" : "", cycles()),
         fmt::format("\"it took %0d cycles, not {}\", cycles", cycles()));
     const int64_t whole = cycles_from_start_to_done(chip_);
     write_mistake(fmt::format("stalls == 0 && problems == 1 && now - began != {}", whole),
@@ -350,7 +350,7 @@ class BenchWriter {
     code_.open("begin");
     for (const Memory* memory : streams_)
       write_mistake(fmt::format("{}_beats {} (finished + 1) * {}", memory->stem,
-                                chip_.period ? "<" : "!=", layout_of(*memory).groups()),
+                                chip_.overlap ? "<" : "!=", layout_of(*memory).groups()),
                     fmt::format("\"{0}: done came after %0d beats\", {0}_beats", memory->stem));
     write_time_checks();
     code_.open("if (!is_decoy(finished)) begin");
@@ -384,7 +384,7 @@ class BenchWriter {
     code_.line("check;");
     code_.line("finished = finished + 1;");
     code_.line("if (finished == problems) conclude;");
-    if (!chip_.period) code_.line("cycles = 0;");
+    if (!chip_.overlap) code_.line("cycles = 0;");
     code_.close();
     code_.open("if (start && idle) begin");
     code_.line("started <= started + 1;");

@@ -7,7 +7,6 @@
 #include <numeric>
 
 #include "backend/verilog/hoist.h"
-#include "backend/verilog/overlap.h"
 #include "mapping/array/inspect.h"
 
 namespace systole::verilog {
@@ -124,8 +123,12 @@ Chip::Chip(Design given, const std::string& name) : design(std::move(given)), na
   if (!endless && !design.open_sizes.empty()) alarms.push_back(Alarm::BadSize);
   if (design.bounds_memory) alarms.push_back(Alarm::BusError);
   if (design.bounds_memory) bus = plan_bus(*this);
-  if (is_pipelined() && alarms.empty() && stages.size() == 1)
-    period = overlap_problems(design.arrays[0], geometries[0], storage);
+  overlap = overlap_problems(*this);
+}
+
+std::optional<int64_t> Chip::fixed_period() const {
+  if (!overlap || overlap->param) return std::nullopt;
+  return overlap->stride * design.arrays[0].counters[0].extent;
 }
 
 std::vector<const Memory*> Chip::operands() const {

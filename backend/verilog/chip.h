@@ -3,6 +3,7 @@
 
 #include "backend/verilog/axi/channel.h"
 #include "backend/verilog/endless.h"
+#include "backend/verilog/overlap.h"
 #include "backend/verilog/parts.h"
 
 namespace systole::verilog {
@@ -85,13 +86,14 @@ struct Chip {
   std::vector<std::string> size_ports;  ///< By ParamId; empty for a size that is fixed or endless.
   Nets sizes;                           ///< By ParamId: a constant, or the register that holds an open one.
   std::optional<Endless> endless;
-  /// If problems overlap: the cycles from one to the next, after which the Step starts again.
-  std::optional<int64_t> period;
+  std::optional<Overlap> overlap;
   Bus bus;
 
   bool is_pipelined() const { return !design.arrays.empty() && design.arrays[0].pipeline; }
   /// Whether every problem takes the same cycles when nothing stalls.
   bool has_fixed_time() const { return design.open_sizes.empty() && !design.bounds_memory; }
+  /// If problems overlap and have a fixed size: the cycles from one to the next.
+  std::optional<int64_t> fixed_period() const;
   /// The inputs, and then the outputs.
   std::vector<const Memory*> operands() const;
   /// Those of them that are streams.

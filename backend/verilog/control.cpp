@@ -118,7 +118,7 @@ class ControlBuilder {
   /// Whether the test fails wherever a neighbour that many steps ahead or behind is in another pass.
   bool survives_wrapping(const Guard& test, int64_t lag) const {
     if (!geometry_.has_passes() && !repeats_) return true;
-    if (mapping::skips(array_)) return false;
+    if (mapping::skips(array_) || (repeats_ && !geometry_.design().open_sizes.empty())) return false;
     const Counter& step = array_.counters[geometry_.step()];
     const Interval inner = Interval::of(step.first + std::abs(lag), step.extent - 2 * std::abs(lag));
     const Affine value = Affine::index(step_);

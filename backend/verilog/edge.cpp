@@ -88,6 +88,11 @@ class StageWriter {
       return stage_.chip.parts.delay(scope, stage_.names, memory.stem + "_skewed", taken,
                                      Coordinates{{lane}}.number(delay), stage_.pace);
     };
+    if (memory.skew.is_tapped) {
+      stage_.declare(scope_, feed.wires);
+      const Stage::AtPe pe = stage_.for_each_pe(scope_, feed.pes, memory.stem + "_lanes");
+      return pe.scope.assign(feed.wires[stage_.here(pe)], word(pe.scope, pe.coordinates.indices[0]));
+    }
     if (!has_lanes) {
       const Net value = word(scope_, 0);
       feed.word = scope_.wire(feed.wires.name, feed.wires.format);
@@ -139,7 +144,7 @@ class StageWriter {
     const Net reset = netlist::reference("rst", {});
     const Net valid = memory.net("_valid");
     const Net sends = scope_.let(memory.stem + "_sends", stage_.pace.advance & beat.crosses);
-    const bool is_tagged = memory.has_last || stage_.chip.period;
+    const bool is_tagged = memory.has_last || stage_.chip.overlap;
     const Net tagged = is_tagged ? concat({bits(beat.is_last, 0, 1), row}) : row;
     Net word;
     if (stage_.array.pipeline) {
@@ -153,7 +158,7 @@ class StageWriter {
       scope_.update(valid, {{1, (!reset) & (sends | (valid & !memory.net("_ready")))}});
     }
     if (memory.has_last) scope_.assign(memory.net("_last"), bit(word, row.width()));
-    if (stage_.chip.period)
+    if (stage_.chip.overlap)
       scope_.assign(memory.net("_leaving"), valid & memory.net("_ready") & bit(word, row.width()));
     return word;
   }

@@ -29,7 +29,7 @@ class GridWriter {
     }
     for (const Link& link : array_.links) ask(condition_of(link), geometry_.pes());
     if (!shown.is_never()) ask(shown_, geometry_.pes());
-    control_ = plan_control(geometry_, conditions_, counting, stage.chip.period.has_value());
+    control_ = plan_control(geometry_, conditions_, counting, stage.chip.overlap.has_value());
   }
 
   void write(const Net& go) {
@@ -55,7 +55,10 @@ class GridWriter {
       left = left.subtract(kind.pes).coalesce();
     }
     for (const auto& [id, wire] : stage_.outline.alarms)
-      if (id != Alarm::BadSize) gather(id, netlist::reference(wire, {}));
+      if (stage_.chip.overlap)
+        stage_.aligned_alarms[id] = align(id);
+      else if (id != Alarm::BadSize)
+        gather(id, netlist::reference(wire, {}));
   }
 
  private:
@@ -245,6 +248,36 @@ class GridWriter {
     pe.scope.assign(each[{pe.coordinates.number(box.position(geometry_.position()))}],
                     among(pe, pes, geometry_.box()) & wires_of(id)[stage_.here(pe)]);
     scope_.assign(into, stage_.pace.run & stage_.pace.advance & (all != 0));
+  }
+
+  /// Alarms travel along each axis the way that time does, as slowly, and meet at the corner that starts last.
+  Net align(Alarm::Id id) {
+    const isl::set pes = raising(id);
+    if (pes.is_empty()) return 0;
+    const size_t axes = geometry_.axes();
+    Matrix directions;
+    std::vector<Affine> corner;
+    for (size_t axis = 0; axis < axes; ++axis) {
+      const Interval range = mapping::box_of(array_)[axis];
+      directions.push_back(scaled(array_.skew[axis] < 0 ? -1 : 1, unit(axes, axis)));
+      corner.push_back(Affine::number(array_.skew[axis] < 0 ? range.first : range.last));
+    }
+    scope_.blank();
+    scope_.comment("Each alarm reaches the last PE when that is as far into the problem as its own was.");
+    const NetArray line =
+        stage_.declare(scope_, {stage_.names.fresh(wires_of(id).name + "_so_far"), {}}, directions, {}, true);
+    const AtPe pe = stage_.for_each_pe(scope_, geometry_.box(), stage_.names.fresh(line.name + "_passing"));
+    Net raised = among(pe, pes, geometry_.box()) & wires_of(id)[stage_.here(pe)];
+    for (size_t axis = 0; axis < axes; ++axis) {
+      isl::set takers = shifted(geometry_.box(), directions[axis]).intersect(geometry_.box());
+      if (axis + 1 < axes) takers = within(takers, Guard::equal(Affine::index(axis + 1), corner[axis + 1]));
+      raised =
+          raised | stage_.chip.parts.delay(pe.scope, stage_.names, "passed",
+                                           among(pe, takers, geometry_.box()) & line[stage_.here(pe, directions[axis])],
+                                           std::abs(array_.skew[axis]), stage_.pace);
+    }
+    pe.scope.assign(line[stage_.here(pe)], raised);
+    return line[stage_.subscripts({}, corner)];
   }
 
   Scope& scope_;

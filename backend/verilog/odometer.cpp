@@ -15,8 +15,9 @@ void Odometer::write_module() {
   const Net time = module.parameter("TIME", {starts_.first, starts_.last});
   const Clocking clocking{module.input("run"), module.input("advance")};
   const Coordinates before{Nets(geometry_.axes()), chip_.sizes};
+  const std::optional<ParamId> param = chip_.overlap ? chip_.overlap->param : std::nullopt;
   for (const OpenSize& size : chip_.design.open_sizes)
-    if (geometry_.has_passes()) module.input(chip_.sizes[size.param]->text, chip_.sizes[size.param].format());
+    if (geometry_.has_passes() || param) module.input(chip_.sizes[size.param]->text, chip_.sizes[size.param].format());
 
   Names names = chip_.names;
   for (const Counter& counter : counters_) names.take(counter.name);
@@ -26,12 +27,24 @@ void Odometer::write_module() {
   Counting steady{.counters = {split, registers.end()}, .before = before};
   for (size_t at = split - registers.begin(); at < registers.size(); ++at)
     steady.initial.push_back(Coordinates{{time}}.number(counter_at(at, Affine::index(0))));
-  if (!geometry_.has_passes() && !chip_.period) {
+  if (!geometry_.has_passes() && !chip_.fixed_period()) {
     steady.counters[0].lows = steady.counters[0].highs = {};
     steady.outermost = mapping::range_of(counter_at(0, Affine::index(0)), {{starts_.first, latest_}});
   }
+  if (param) {
+    module.comment("It keeps the size of its own problem, and takes the next one when it starts again.");
+    Counter& step = steady.counters[0];
+    step.highs = {chip_.overlap->steps + (step.first - 1)};
+    step.fewest = chip_.overlap->fewest;
+    steady.outermost = {std::min(steady.outermost->first, step.first), step.first + step.extent - 1};
+    steady.before.params[*param] =
+        module.port(netlist::Port::Kind::OutputRegister, "own_size", chip_.sizes[*param].format());
+  }
   if (chip_.endless) steady.rewind = mux(module.input("rewind"), chip_.endless->period / stride_of(array, 0), 0);
   const Reading inner = add_counters(module, steady, clocking);
+  if (param)
+    module.update(steady.before.params[*param],
+                  {{(!clocking.run) | (clocking.advance & inner.is_last), chip_.sizes[*param]}});
 
   if (geometry_.has_passes()) {
     module.comment("The passes begin at local time 0, and 'live' holds until they are over.");
@@ -53,7 +66,7 @@ void Odometer::write_module() {
 
 Affine Odometer::counter_at(size_t at, const Affine& time) const {
   const Affine turns = floor_div(time, stride_of(geometry_.array(), at));
-  return (at == 0 && !chip_.period ? turns : floor_mod(turns, counters_[at].extent)) + counters_[at].first;
+  return (at == 0 && !chip_.fixed_period() ? turns : floor_mod(turns, counters_[at].extent)) + counters_[at].first;
 }
 
 Format Odometer::format_of(size_t counter) {
@@ -73,9 +86,12 @@ Odometer::Shown Odometer::instantiate(Scope& scope, const Nets& position, const 
     return outputs.back();
   };
   if (chip_.endless) instance.ports.push_back({"rewind", pace.rewind});
+  for (const OpenSize& size : chip_.design.open_sizes) {
+    const Net& own = pace.sizes[size.param];
+    if (geometry_.has_passes() || chip_.overlap) instance.ports.push_back({chip_.sizes[size.param]->text, own});
+    if (chip_.overlap) shown.coordinates.params[size.param] = output("own_size", own.format());
+  }
   if (geometry_.has_passes()) {
-    for (const OpenSize& size : chip_.design.open_sizes)
-      instance.ports.push_back({chip_.sizes[size.param]->text, pace.sizes[size.param]});
     shown.is_live = output("live", {});
     shown.is_last = output("ends", {});
   }

@@ -194,6 +194,18 @@ Outcome operator_logic(const Expr& node, const Nets& operands) {
   return {value, node.overflow == Overflow::Stops ? has_no_value | !fits(exact, node.type) : Net(0)};
 }
 
+Extreme extreme_of(const Extreme& a, const Extreme& b) {
+  Net takes_b = 0;
+  for (const Net& theirs : b.among) {
+    Net beats_all = 1;
+    for (const Net& ours : a.among) beats_all = beats_all & (a.op == Op::Max ? ours < theirs : theirs < ours);
+    takes_b = takes_b | beats_all;
+  }
+  Extreme both{a.op, assume(mux(takes_b, b.value, a.value), range_of(a.op, a.value.range(), b.value.range())), a.among};
+  both.among.insert(both.among.end(), b.among.begin(), b.among.end());
+  return both;
+}
+
 bool is_large(const Expr& node, int64_t latency) {
   if (node.op == Op::Select) return false;
   const bool is_wiring = node.op == Op::Neg || node.op == Op::Re || node.op == Op::Im || node.op == Op::Conj ||

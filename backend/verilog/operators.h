@@ -16,6 +16,15 @@ Net constant_of(const Scalar& value);
 /// Of an Apply, with no registers. Each operand is within its type's range, and so is the result.
 Outcome operator_logic(const Expr& node, const Nets& operands);
 
+/// A maximum or a minimum, and the values of which it is one.
+struct Extreme {
+  Op op;
+  Net value;
+  Nets among;
+};
+/// That of two others of integers. It compares their own operands, and so needn't wait for their comparisons.
+Extreme extreme_of(const Extreme& a, const Extreme& b);
+
 /// Whether the logic is so large that it reads better as a module of its own.
 bool is_large(const Expr& node, int64_t latency);
 

@@ -125,7 +125,7 @@ Outcome Parts::apply(Scope& scope, Names& names, const Expr& node, const Nets& o
 }
 
 std::string Parts::queue_module(int width) {
-  constexpr int address_width = 3;
+  const int address_width = width_for(queued_beats - 1);
   std::string& name = queues_[width];
   if (!name.empty()) return name;
   Module& module =
@@ -139,7 +139,7 @@ std::string Parts::queue_module(int width) {
   const Net room = module.port(netlist::Port::Kind::OutputRegister, "room");
   const Net out = module.port(netlist::Port::Kind::OutputRegister, "out", format);
   const Net valid = module.port(netlist::Port::Kind::OutputRegister, "valid");
-  const NetArray words = module.memory("words", format, 1 << address_width, "no_rw_check");
+  const NetArray words = module.memory("words", format, queued_beats, "no_rw_check");
   const Net tail = module.reg("tail", Format::of_width(address_width));
   const Net head = module.reg("head", tail.format());
   const Net waiting = module.let("waiting", head != tail);

@@ -10,6 +10,8 @@ namespace systole::verilog {
 
 /// The cycles that a step takes to reach the PEs of a pipelined array, through a tree of registers.
 constexpr int stall_latency = 2;
+/// That a queue of an output holds.
+constexpr int queued_beats = 8;
 
 /// The clock, which the printer supplies wherever there is a register.
 netlist::Connection clock_port();

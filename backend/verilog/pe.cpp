@@ -169,15 +169,23 @@ class PeWriter {
       const bool needs_test = at != live.back() || !value.is_outside.is(0) || !value.overflows.is(0);
       const Net holds =
           needs_test ? condition({option.guard, lag, true}, fmt::format("{}_case{}", it.name, at + 1)) : 1;
-      alarms_[Alarm::OutOfRange] = alarms_[Alarm::OutOfRange] | (is_open & holds & value.is_outside);
-      alarms_[Alarm::Overflow] = alarms_[Alarm::Overflow] | (is_open & holds & value.overflows);
+      // If problems overlap, the time at which an alarm leaves the PE says whose it is.
+      const int64_t wait = stage_.chip.overlap ? stage_.stages.depth() - start : 0;
+      for (const auto& [alarm, cause] :
+           {std::pair(Alarm::OutOfRange, value.is_outside), {Alarm::Overflow, value.overflows}})
+        alarms_[alarm] = alarms_[alarm] | delayed(is_open & holds & cause, wait, clocking_.advance);
       alternatives.push_back({at == live.back() ? 1 : holds, value.net});
       is_open = is_open & !holds;
       if (!option.equation.empty() && equations_.insert(option.equation).second) remark += option.equation + "\n";
     }
     const Format format = format_of(it);
     const Net chosen = wrap(assume(first_of(alternatives, 0), format.range), format);
-    return named(delayed(chosen, ready - start, clocking_.advance), stage_.signals[id], remark);
+    Net result = named(delayed(chosen, ready - start, clocking_.advance), stage_.signals[id], remark);
+    if (ready == start && alternatives.size() == 1 && extremes_.contains(alternatives[0].value.node())) {
+      const Extreme& known = extremes_.at(alternatives[0].value.node());
+      extremes_.insert({result.node(), {known.op, result, known.among}});
+    }
+    return result;
   }
 
   /// A constant if the guard is one in this kind of PE, else an input.
@@ -237,9 +245,30 @@ class PeWriter {
       return results_[&node] =
                  later({element.net, failures.is_outside | element.is_outside, failures.overflows}, ready - start);
     }
-    const Outcome outcome = stage_.chip.parts.apply(module_, names_, node, operands, ready - start, clocking_.advance);
+    const bool is_extreme = array_.pipeline && (node.op == Op::Max || node.op == Op::Min) && is_integer(node.type);
+    const Outcome outcome =
+        is_extreme ? Outcome{delayed(extreme(node.op, operands), ready - start, clocking_.advance)}
+                   : stage_.chip.parts.apply(module_, names_, node, operands, ready - start, clocking_.advance);
     failures = later(failures, ready - start);
     return results_[&node] = {outcome.value, failures.is_outside, failures.overflows | outcome.stops};
+  }
+
+  /// Where a loop leaves no register between maxima, their comparisons are made side by side, if they are few.
+  Net extreme(Op op, const Nets& operands) {
+    constexpr size_t most_comparisons = 4;
+    std::vector<Extreme> sides;
+    for (const Net& operand : operands) {
+      const auto known = extremes_.find(operand.node());
+      sides.push_back(known != extremes_.end() && known->second.op == op ? known->second
+                                                                         : Extreme{op, operand, {operand}});
+    }
+    while (sides[0].among.size() * sides[1].among.size() > most_comparisons) {
+      Extreme& larger = sides[sides[0].among.size() < sides[1].among.size() ? 1 : 0];
+      larger.among = {larger.value};
+    }
+    const Extreme result = extreme_of(sides[0], sides[1]);
+    extremes_.insert({result.value.node(), result});
+    return result.value;
   }
 
   /// With an input for each open size that the values use.
@@ -308,6 +337,7 @@ class PeWriter {
   std::map<SignalId, Net> signals_;
   std::map<IndexId, Net> coordinates_;
   std::map<const Expr*, Value> results_;
+  std::map<const netlist::Node*, Extreme> extremes_;
   std::map<const netlist::Node*, std::map<int64_t, Net>> taps_;  ///< Each net, by the cycles that it has been delayed.
   std::vector<const Link*> held_;     ///< The links into the internal registers that are read.
   std::vector<isl::set> evaluating_;  ///< The PEs of each case at hand, innermost last.

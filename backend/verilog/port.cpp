@@ -7,10 +7,7 @@
 namespace systole::verilog {
 
 Net PortControl::now(const std::string& name, const Net& value, const Stage& stage) const {
-  if (value.value()) return value;
-  const Net held = pe.scope.reg(name, value.format());
-  pe.scope.update(held, {{stage.pace.advance, value}});
-  return held;
+  return held(pe.scope, name, stage.pace.advance, value);
 }
 
 PortControl write_port(Scope& scope, Stage& stage, Stage::Edge& edge, bool is_feed) {

@@ -1,6 +1,7 @@
 #include "backend/verilog/preamble.h"
 
 #include <fmt/ranges.h>
+#include <llvm/ADT/StringExtras.h>
 
 #include <algorithm>
 
@@ -134,6 +135,15 @@ std::string describe_sizes(const Design& design) {
   return fmt::to_string(fmt::join(sizes, ", "));
 }
 
+std::string describe_period(const Chip& chip) {
+  if (!chip.overlap) return "";
+  if (chip.fixed_period()) return fmt::format(" One can start every {}.", *chip.fixed_period());
+  const Overlap& overlap = *chip.overlap;
+  return fmt::format("\nThe next can start after max({}, {}) cycles, if its own {} is at least {}.",
+                     to_string(chip.design.memory, overlap.stride * overlap.steps), overlap.stride * overlap.fewest,
+                     chip.design.memory.params[*overlap.param].name, overlap.shortest);
+}
+
 std::string describe_time(const Chip& chip) {
   const int64_t cycles = cycles_from_start_to_done(chip);
   if (chip.endless) {
@@ -143,8 +153,7 @@ std::string describe_time(const Chip& chip) {
   }
   return fmt::format("From start to done a problem takes {}{}{}, if nothing stalls.{}",
                      chip.has_fixed_time() ? "" : "about ", counted(cycles, "cycle"),
-                     chip.design.open_sizes.empty() ? "" : " at the greatest sizes",
-                     chip.period ? fmt::format(" One can start every {}.", *chip.period) : "");
+                     chip.design.open_sizes.empty() ? "" : " at the greatest sizes", describe_period(chip));
 }
 
 }  // namespace
@@ -154,20 +163,23 @@ std::string write_preamble(const System& system, const Chip& chip) {
   Code code;
   code.comment(fmt::format("Systole wrote {}{}{}.", chip.name, system.params.empty() ? "" : " for ",
                            describe_sizes(chip.design)));
-  code.comment(describe_time(chip));
+  const std::string time = describe_time(chip);
+  for (const llvm::StringRef line : llvm::split(time, '\n')) code.comment(line);
   code.comment("");
   code.comment("EQUATIONS");
   for (const Equation& equation : system.equations) code.quote(to_string(system, equation));
   code.comment("");
   for (const Array& array : chip.design.arrays) describe_array(code, array, chip.design.open_sizes.empty());
   code.lines(protocol);
-  if (chip.period) code.lines(overlap_protocol);
+  if (chip.overlap) code.lines(overlap_protocol);
   for (const auto& [param, bound] : chip.design.open_sizes)
     if (bound)
       code.comment(fmt::format("{}  The size {}, which is sampled at the start.", chip.size_ports[param],
                                names.params[param].name));
   for (const Alarm::Id id : chip.alarms)
-    code.lines(fmt::format("// {}  High, until the next start, once {}.\n", alarms[id].port, alarms[id].cause));
+    code.lines(fmt::format("// {}  {} {}.\n", alarms[id].port,
+                           chip.overlap ? "High with a problem's done if" : "High, until the next start, once",
+                           alarms[id].cause));
   code.lines(chip.design.bounds_memory ? bus_protocol : stream_protocol);
   code.comment("");
   for (const Memory* memory : chip.streams()) describe_stream(code, names, *memory);

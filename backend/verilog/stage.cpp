@@ -71,9 +71,12 @@ Stage::Stage(Chip& chip, size_t number)
   name_edges(*this);
 
   starts = starts_of(*this);
-  if (array.pipeline && !outline.alarms.empty()) tail = stages.depth() + 1;
+  if (array.pipeline && !outline.alarms.empty() && !chip.overlap) tail = stages.depth() + 1;
   if (geometry.has_passes())
     first_cycle = chip.has_fixed_time() ? std::min(first_cycle, starts.first - 1) : starts.first - 1;
+  // Every PE must go through all of a problem, to take its size and to pass on its alarms.
+  if (chip.overlap && !chip.alarms.empty())
+    first_cycle = std::min(first_cycle, interval_of(geometry.box(), geometry.start()).first - 2);
   outline.cycles.last = array.figures.running_cycles() - 1;
   if (!chip.design.open_sizes.empty() && !mapping::skips(array)) {
     outline.cycles.last = greatest(geometry.states(array.busy), mapping::cycle_of(array)).value_or(0);
@@ -88,6 +91,7 @@ Stage::Stage(Chip& chip, size_t number)
       first_cycle = std::min(first_cycle, over_sizes(chip.design, cycles.first).first - 1);
       outline.cycles.last = std::max(outline.cycles.last, over_sizes(chip.design, cycles.last).last);
     }
+  if (chip.overlap) outline.cycles.last = over_sizes(chip.design, chip.overlap->last_cycle).last;
   outline.cycles = {first_cycle, outline.cycles.last + tail};
   odometer.emplace(chip, geometry, std::move(counters),
                    Interval{first_cycle + 1 - starts.last - tail, first_cycle + 1 - starts.first},

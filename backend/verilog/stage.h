@@ -60,6 +60,7 @@ struct Stage {
   /// The cycles at which the PEs' and the ports' odometers show their first readings.
   Interval starts;
   int64_t tail = 0;  ///< The cycles after the last point in which an alarm may still come out of a pipeline.
+  std::map<Alarm::Id, Net> aligned_alarms;  ///< If problems overlap: those of all PEs, at the times of Overlap::alarms.
   std::optional<Odometer> odometer;
   Pace pace;  ///< Of the array and its edge.
 

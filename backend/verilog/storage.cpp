@@ -130,6 +130,23 @@ bool keeps_its_form(const Design& design, const Layout& layout) {
   return true;
 }
 
+/// For a vector of which several PEs of a row take each element, as those of a decimating filter do.
+std::optional<Skew> tapped_skew(const Layout& layout, const Access& access) {
+  const Geometry& geometry = *access.geometry;
+  const Port& port = *access.port;
+  if (access.is_drain || port.element.size() != 1 || geometry.axes() != 1) return std::nullopt;
+  const auto cycle = linear_functions(
+      systole::map_of(geometry.states(port.guard), {port.element[0], Affine::index(0)})
+          .reverse()
+          .apply_range(map_of(geometry.design(), geometry.rank(), {mapping::cycle_of(geometry.array()) - port.lead})));
+  if (!cycle) return std::nullopt;
+  const Affine delay = cycle->front().coefficient(1) * Affine::index(0);
+  const int64_t least = interval_of(geometry.where(port.guard), delay).first;
+  std::optional<Skew> skew = skew_of(layout, {cycle->front().substitute({{1, Affine()}}) + least}, false);
+  if (skew) std::tie(skew->delay, skew->is_tapped) = std::pair(delay - least, true);
+  return skew;
+}
+
 /// Makes the storage direct if its one port moves plain beats at a steady pace, all within the array's run.
 bool make_direct(Storage& storage, const Variable& variable, const Access& access) {
   const Design& design = access.geometry->design();
@@ -137,8 +154,7 @@ bool make_direct(Storage& storage, const Variable& variable, const Access& acces
   if (mapping::skips(array)) return false;
   const isl::map transfers = access.geometry->transfers(*access.port);
   const auto place = linear_functions(transfers);
-  if (!place) return false;
-  auto layout = direct_layout(storage.stream, {place->begin(), place->end() - 1});
+  auto layout = place ? direct_layout(storage.stream, {place->begin(), place->end() - 1}) : storage.stream;
   if (!layout) return false;
   if (variable.rank == 1 && layout->lanes > 1) {
     // In a pipelined array each PE picks its element of a vector off the stream, so that no problem waits for a load.
@@ -147,8 +163,10 @@ bool make_direct(Storage& storage, const Variable& variable, const Access& acces
   }
   if (!keeps_its_form(design, *layout)) return false;
   if (!fills_stream(design, transfers.domain(), box_of(design, variable), *layout, access.is_drain)) return false;
-  const auto skew = skew_of(*layout, *place, access.is_drain);
-  if (!skew || over_sizes(design, skew->cycles.first).first < 0) return false;
+  const auto skew = place ? skew_of(*layout, *place, access.is_drain) : tapped_skew(*layout, access);
+  if (!skew) return false;
+  const bool may_be_early = skew->is_tapped && !design.open_sizes.empty();
+  if (!may_be_early && over_sizes(design, skew->cycles.first).first < 0) return false;
   if (design.open_sizes.empty() && skew->cycles.last.constant >= array.figures.running_cycles()) return false;
   storage.kind = Storage::Kind::Direct;
   storage.stream = *layout;

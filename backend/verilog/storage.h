@@ -42,6 +42,8 @@ struct Skew {
   bool is_reversed = false;      ///< The last group comes first.
   std::vector<Affine> position;  ///< Empty with one lane, whose word is offered to all the PEs of the feed.
   Affine delay;                  ///< Between the beat and the lane's PE.
+  /// Several PEs of a row take each word of one lane, each after its own delay. Index 0 is then the position.
+  bool is_tapped = false;
 };
 
 struct Storage {

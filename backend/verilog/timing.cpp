@@ -58,29 +58,40 @@ Net Timing::at_array(const Net& control, const std::string& name) {
 
 void Timing::write_cycle() {
   const int64_t first = stage_.first_cycle;
-  const int64_t last = chip_.period ? first + *chip_.period - 1 : stage_.outline.cycles.last + 1;
-  cycle_ = scope_.reg("cycle", format_of(Interval{first, last}));
+  const Net period = chip_.overlap ? chip_.overlap->period(chip_.sizes) : stage_.outline.cycles.extent() + 1;
+  cycle_ = scope_.reg("cycle", Format::holding({first, first + period.range().greatest - 1}));
   Net next = cycle_ + 1;
   if (chip_.endless) next = next - mux(ahead_.rewind, chip_.endless->period, 0);
-  if (chip_.period) {
+  if (chip_.overlap) {
     scope_.comment(
         "Problems overlap: 'cycle' starts again for each, and bit q of 'alive' says that one began q turns ago.");
+    const Net takes_next = reference("takes_next", {});
     wraps_ = scope_.reg("wraps");
-    scope_.update(wraps_, {{!ahead_.run, 0}, {ahead_.advance, cycle_ == last - 1}});
+    scope_.update(wraps_, {{!ahead_.run, 0}, {ahead_.advance, cycle_ == period + (first - 2)}});
     next = mux(wraps_, first, next);
-    alive_ = scope_.reg("alive",
-                        Format::of_width(static_cast<int>((stage_.outline.cycles.last - first) / *chip_.period + 1)));
-    scope_.assign(reference("takes_next", {}), ahead_.advance & wraps_);
-    scope_.update(alive_,
-                  {{!ahead_.run, 1}, {reference("takes_next", {}), concat({alive_, reference("pending", {})})}});
+    const int64_t turns = chip_.overlap->param ? 2 : ceil_div(stage_.outline.cycles.extent(), *chip_.fixed_period());
+    alive_ = scope_.reg("alive", Format::of_width(static_cast<int>(turns)));
+    scope_.assign(takes_next, ahead_.advance & wraps_);
+    scope_.update(alive_, {{!ahead_.run, 1}, {takes_next, concat({alive_, reference("pending", {})})}});
+    for (const Net& size : chip_.sizes)
+      sizes_before_.push_back(
+          size.value() ? size : held(scope_, stage_.names.fresh(size->text + "_before"), takes_next, size));
   }
   scope_.update(cycle_, {{!ahead_.run, first}, {ahead_.advance, next}});
 }
 
+Nets Timing::problems_at(const Affine& cycle) const {
+  Nets found;
+  for (int turn = 0; turn < alive_.width(); ++turn) {
+    const Nets& sizes = turn == 0 ? chip_.sizes : sizes_before_;
+    const Net then = Coordinates{{}, sizes}.number(cycle) - turn * chip_.overlap->period(sizes);
+    found.push_back(bit(alive_, turn) & (cycle_ == then));
+  }
+  return found;
+}
+
 Net Timing::is_at(const Affine& cycle) const {
-  if (!chip_.period) return cycle_ == Coordinates{{}, ahead_.sizes}.number(cycle);
-  const int64_t turns = (cycle.constant - stage_.first_cycle) / *chip_.period;
-  return (cycle_ == cycle.constant - turns * *chip_.period) & bit(alive_, static_cast<int>(turns));
+  return chip_.overlap ? any_of(problems_at(cycle)) : cycle_ == Coordinates{{}, ahead_.sizes}.number(cycle);
 }
 
 void Timing::write_stream(const Memory& memory) {
@@ -103,7 +114,7 @@ void Timing::write_stream(const Memory& memory) {
         stage_.array.pipeline ? !scope_.wire(memory.stem + "_room") : memory.net("_valid") & !memory.net("_ready");
   waits_.emplace_back(&memory, scope_.let(memory.stem + "_waits", due & is_blocked));
   Beat& beat = beats_[&memory] = {at_array(due, memory.stem + "_crosses")};
-  if (memory.is_output() && (memory.has_last || chip_.period))
+  if (memory.is_output() && (memory.has_last || chip_.overlap))
     beat.is_last = delayed(closes, stage_.array.pipeline ? stall_latency : 0, 1);
   stage_.outline.probes.push_back({beat.crosses->text});
   if (gives_size) write_ending(memory);
@@ -162,7 +173,13 @@ void Timing::close(const Net& waits, const Net& is_settled) {
   scope_.blank();
   scope_.assign(ahead_.advance, is_free(nullptr) & !waits);
   Net ends;
-  if (chip_.has_fixed_time()) {
+  if (chip_.overlap) {
+    const Nets ending = problems_at(chip_.overlap->last_cycle);
+    write_done(at_array(ahead_.advance & any_of(ending), stage_.names.fresh("has_ended")));
+    for (int turn = 0; turn < alive_.width(); ++turn)
+      ends = ends | (ending[turn] & (turn == 0 ? 1 : bits(alive_, 0, turn) == 0));
+    ends = scope_.let("ends", ends & !(wraps_ & reference("pending", {})));
+  } else if (chip_.has_fixed_time()) {
     ends = is_at(Affine::number(stage_.outline.cycles.last));
   } else if (counts_cycles(stage_)) {
     ends = cycle_ == last_cycle();
@@ -173,12 +190,6 @@ void Timing::close(const Net& waits, const Net& is_settled) {
     const Odometer::Shown latest = stage_.count_ahead(scope, {Nets(stage_.geometry.axes())}, start, ahead_);
     scope.update(ends, {{!ahead_.run, 0}, {ahead_.advance, latest.is_last}});
   }
-  if (chip_.period) {
-    ends = scope_.let("ends", ends);
-    write_done(at_array(ahead_.advance & ends, stage_.names.fresh("has_ended")));
-    ends = ends & !(wraps_ & reference("pending", {}));
-    if (alive_.width() > 1) ends = ends & (bits(alive_, 0, alive_.width() - 1) == 0);
-  }
   if (!over_.value()) scope_.update(over_, {{!is_current_, 0}, {ahead_.advance & ends, 1}});
   const Net finishes = at_array(chip_.design.bounds_memory ? over_ & is_current_ : ahead_.advance & ends,
                                 stage_.names.fresh("finishes"));
@@ -188,16 +199,34 @@ void Timing::close(const Net& waits, const Net& is_settled) {
 /// A problem is done when the array has finished it and each of its outputs has left.
 void Timing::write_done(const Net& ends) {
   const Net is_done = reference("is_done", {});
-  const Format format = Format::holding({0, 8 + alive_.width()});
-  const auto count = [&](const std::string& name, const Net& event) {
-    const Net number = scope_.reg(name, format);
-    scope_.update(number, {{reset_, 0}, {event ^ is_done, number + mux(is_done, -1, 1)}});
-    return number != 0;
+  const auto has_any = [&](const std::string& name, const Net& event) {
+    return count_between(scope_, name, queued_beats + alive_.width(), !reset_, event, is_done) != 0;
   };
-  Net all = count(stage_.names.fresh("undone"), ends);
+  Net all = has_any(stage_.names.fresh("undone"), ends);
   for (const auto& [memory, waits] : waits_)
-    if (memory->is_output()) all = all & count(memory->stem + "_delivered", memory->net("_leaving"));
+    if (memory->is_output()) all = all & has_any(memory->stem + "_delivered", memory->net("_leaving"));
   scope_.assign(is_done, all);
+  if (stage_.aligned_alarms.empty()) return;
+  const auto reaches = [&](const Affine& cycle, const char* name) {
+    return at_array(ahead_.advance & is_at(cycle), stage_.names.fresh(name));
+  };
+  const Net opens = reaches(chip_.overlap->alarms.first, "alarms_begin");
+  const Net closes = reaches(chip_.overlap->alarms.last, "alarms_end");
+  for (const auto& [id, aligned] : stage_.aligned_alarms) write_alarm(id, opens, closes);
+}
+
+/// What a problem has raised waits in a queue until the problem is done.
+void Timing::write_alarm(Alarm::Id id, const Net& opens, const Net& closes) {
+  const auto name = [&](const char* ending) { return stage_.names.fresh(std::string(alarms[id].wire) + ending); };
+  const Net is_done = reference("is_done", {});
+  const Net seen = scope_.reg(name("_seen"));
+  const Net raised = (seen & !opens) | stage_.aligned_alarms.at(id);
+  scope_.update(seen, {{stage_.pace.advance, raised}});
+  const int64_t places = queued_beats + alive_.width() + 1;
+  const NetArray queue = scope_.memory(name("_queue"), {}, places);
+  scope_.update(queue[{count_round(scope_, name("_tail"), places, {!reset_, closes})}], {{closes, raised}});
+  const Net oldest = queue[{count_round(scope_, name("_head"), places, {!reset_, is_done})}];
+  scope_.assign(reference(stage_.outline.alarms.at(id), {}), is_done & oldest);
 }
 
 }  // namespace systole::verilog

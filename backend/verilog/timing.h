@@ -33,7 +33,10 @@ class Timing {
   void write_stream(const Memory& memory);
   void write_ending(const Memory& memory);
   void write_done(const Net& ends);
+  void write_alarm(Alarm::Id id, const Net& opens, const Net& closes);
   Net last_cycle() const;
+  /// If problems overlap: for each bit of `alive_`, that its problem is at that cycle.
+  Nets problems_at(const Affine& cycle) const;
   Net is_at(const Affine& cycle) const;
   Net is_free(const Memory* except) const;
 
@@ -47,6 +50,7 @@ class Timing {
   Net cycle_;
   Net alive_;  ///< If problems overlap, bit q says that one began q periods ago.
   Net wraps_;
+  Nets sizes_before_;  ///< Those of the period before this one.
   std::vector<std::pair<const Memory*, Net>> waits_;
   std::map<const Memory*, Beat> beats_;
 };

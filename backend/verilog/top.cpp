@@ -85,7 +85,7 @@ class TopWriter {
       if (!memory->is_output()) continue;
       unloaded = unloaded & (memory->is_direct() && chip_.is_pipelined() ? top_.wire(memory->stem + "_empty")
                                                                          : !memory->net("_valid"));
-      if (chip_.period) top_.wire(memory->stem + "_leaving");
+      if (chip_.overlap) top_.wire(memory->stem + "_leaving");
     }
     states_.push_back({"IDLE", (start_ & fits_) | pending_});
     if (needs_setup(chip_)) states_.push_back({"SETUP", 1});
@@ -104,15 +104,17 @@ class TopWriter {
     if (chip_.endless) asked.params[chip_.endless->param] = chip_.endless->pretended;
     fits_ = top_.let(chip_.names.fresh("sizes_fit"), asked.condition(chip_.design.memory.allowed));
     for (const auto& [param, bound] : chip_.design.open_sizes)
-      if (bound)
-        top_.update(top_.reg(chip_.sizes[param]->text, chip_.sizes[param].format()), {{begins_, asked_[param]}});
+      if (bound) {
+        const Net size = top_.reg(chip_.sizes[param]->text, chip_.sizes[param].format());
+        if (!chip_.overlap) top_.update(size, {{begins_, asked_[param]}});
+      }
     top_.blank();
   }
 
   void write_sequencer() {
     write_sizes();
     top_.comment("A problem passes through these states in turn.");
-    if (chip_.period) pending_ = top_.reg("pending");
+    if (chip_.overlap) pending_ = top_.reg("pending");
     list_states();
     const Format format = Format::of_width(width_for(std::ssize(states_) - 1));
     for (size_t at = 0; at < states_.size(); ++at) top_.code(states_[at].name, bits(at, 0, format.width));
@@ -122,15 +124,24 @@ class TopWriter {
       changes.push_back({is_in(states_[at].name) & states_[at].ends,
                          netlist::reference(states_[(at + 1) % states_.size()].name, format)});
     top_.update(state_, changes);
-    if (!chip_.period) {
+    if (!chip_.overlap) {
       top_.assign(idle_, is_in("IDLE"));
       return top_.update(done_, {{1, (!reset_) & ((is_in("UNLOAD") & states_.back().ends) | (begins_ & !fits_))}});
     }
     top_.comment("The next problem may be started while this one runs, and is pending until the array takes it.");
     const Net is_running = is_in(chip_.stages[0].state);
-    top_.assign(idle_, (!pending_) & (is_in("IDLE") | is_running));
-    top_.update(pending_, {{reset_, 0}, {is_running & begins_, 1}, {top_.wire("takes_next") | is_in("IDLE"), 0}});
-    top_.update(done_, {{1, (!reset_) & top_.wire("is_done")}});
+    const Net is_taken = top_.wire("takes_next") | is_in("IDLE");
+    Net may_follow = 1;
+    if (const std::optional<ParamId> param = chip_.overlap->param) {
+      const Net& size = chip_.sizes[*param];
+      const Net next = held(top_, chip_.names.fresh(size->text + "_next"), begins_, asked_[*param]);
+      top_.update(size, {{is_taken & pending_, next}, {is_in("IDLE") & start_, asked_[*param]}});
+      may_follow = fits_ & (asked_[*param] >= chip_.overlap->shortest);
+    }
+    top_.assign(idle_, (!pending_) & (is_in("IDLE") | (is_running & may_follow)));
+    top_.update(pending_, {{reset_, 0}, {is_running & begins_, 1}, {is_taken, 0}});
+    is_done_ = top_.wire("is_done");
+    top_.update(done_, {{1, (!reset_) & (is_done_ | (begins_ & !fits_))}});
   }
 
   void write_alarm(Alarm::Id id) {
@@ -139,12 +150,12 @@ class TopWriter {
       if (stage.alarms.contains(id)) raised = raised | top_.wire(stage.alarms.at(id));
     if (id == Alarm::BusError) raised = top_.wire(std::string(alarms[id].wire));
     top_.update(netlist::reference(std::string(alarms[id].port), {}),
-                {{reset_, 0}, {begins_, id == Alarm::BadSize ? !fits_ : 0}, {raised, 1}});
+                {{reset_, 0}, {is_done_, raised}, {begins_, id == Alarm::BadSize ? !fits_ : 0}, {raised, 1}});
   }
 
   Chip& chip_;
   Module top_;
-  Net reset_, start_, idle_, done_, state_, begins_, pending_;
+  Net reset_, start_, idle_, done_, state_, begins_, pending_, is_done_;
   Net fits_ = 1;
   Nets asked_;  ///< The sizes, as they are at the ports.
   std::vector<State> states_;

@@ -33,7 +33,7 @@ Flags hardware_flags() {
           {"--latency", "LIST", "Does so with these cycles for some operators, such as mul=3,add=1"},
           {.name = "--max",
            .value = "NAME=BOUND",
-           .help = "Leaves a size for the hardware to take at run time, up to BOUND or inf",
+           .help = "Leaves sizes for the hardware to take at run time, up to BOUND or inf",
            .repeats = true}};
 }
 
@@ -52,7 +52,7 @@ std::optional<Latencies> latencies_of(const Job& job) {
 
 std::vector<OpenSize> open_sizes_of(const Job& job, const System& system) {
   std::vector<OpenSize> open;
-  for (const auto& [name, bound] : job.arguments().assignments("--max")) {
+  for (const auto& [name, bound] : job.arguments().listed_assignments("--max")) {
     const auto param = std::ranges::find(system.params, name, &Param::name);
     if (param == system.params.end()) {
       std::vector<std::string> names;

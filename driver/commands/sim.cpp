@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "api/memory_summary.h"
+#include "api/random_inputs.h"
 #include "api/simulate.h"
 #include "api/stopwatch.h"
 #include "api/summary.h"
@@ -48,7 +49,9 @@ Design read_design(Job& job, const std::string& path) {
   }
   job.adopt(interface_of(design));
   job.problem();
-  if (!is_symbolic(job)) job.problem_to_run();
+  if (is_symbolic(job)) return design;
+  if (const std::optional<uint64_t> seed = job.problem_to_run().seed())
+    job.adopt(with_random_inputs(design, job.problem().given(), *seed));
   return design;
 }
 

@@ -45,7 +45,7 @@
 //   Load     after the last use of the bank's previous box      before the first use of the box
 //   Store    after the last use of the box                      before the first use of the bank's next box, or the end
 //
-// In each clock cycle the external memory moves Design::bandwidth bytes, of the ready transfer that is due first. The
+// In each clock cycle the memory moves Design::bandwidth bytes of the words that hold the ready transfer due first. The
 // whole array stands still while a transfer that is due isn't complete. Such *stalls* are no cycles of the array.
 //
 // WHAT THE MAPPER BUILDS FROM IT
@@ -207,7 +207,7 @@ struct PortBuffer {
   /// The banks form a ring along this dimension. Where only the window's last counter has advanced, and the box has
   /// only moved up along this dimension, it shares the overlap with the box before, which isn't loaded again.
   std::optional<int> slides;
-  /// Shorter windows, within which a load is due by parts: at each, the least box that holds those so far.
+  /// Shorter windows, within which a load is due by parts: at each, the slices of the box up to its last.
   std::optional<Windows> parts;
 };
 

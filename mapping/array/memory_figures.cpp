@@ -56,8 +56,8 @@ class StallCount {
         continue;
       }
       const BoxTransfer& transfer = *served->queue.front();
-      int64_t span = std::max<int64_t>(1, (transfer.bytes - served->moved + bandwidth_ - 1) / bandwidth_);
-      if (transfer.bytes == 0) {
+      int64_t span = std::max<int64_t>(1, (transfer.cost - served->moved + bandwidth_ - 1) / bandwidth_);
+      if (transfer.cost == 0) {
         serve(cycle, 0);
       } else if (transfer.due <= cycle) {
         serve(cycle, span * bandwidth_);
@@ -73,7 +73,7 @@ class StallCount {
  private:
   struct Channel {
     TransferQueue queue;
-    int64_t moved = 0;  ///< Bytes of its first transfer.
+    int64_t moved = 0;  ///< Of its first transfer's cost.
   };
 
   Channel* most_urgent(int64_t cycle) {
@@ -86,7 +86,7 @@ class StallCount {
 
   void serve(int64_t cycle, int64_t bytes) {
     while (Channel* channel = most_urgent(cycle)) {
-      const int64_t left = channel->queue.front()->bytes - channel->moved;
+      const int64_t left = channel->queue.front()->cost - channel->moved;
       channel->moved += bytes;
       if (left > bytes) return;
       bytes -= left;

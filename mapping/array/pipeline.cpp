@@ -5,6 +5,7 @@
 #include <deque>
 #include <limits>
 #include <ranges>
+#include <set>
 #include <utility>
 
 #include "runtime/error.h"
@@ -259,6 +260,26 @@ PipelineStages stages_of(const Array& array) {
   const StageScheduler scheduler(array, *array.pipeline, 0);
   ensure(scheduler.is_feasible(), "a pipelined array has the registers that its operators need");
   return scheduler.stages();
+}
+
+std::vector<PipelineUnit> units_of(const Array& array) {
+  const PipelineStages stages = stages_of(array);
+  std::vector<PipelineUnit> units;
+  std::set<const Expr*> seen;
+  for (SignalId id = 0; id < std::ssize(array.signals); ++id) {
+    const auto add = [&](const PipelineStages::Slot& slot, std::string_view name) {
+      if (slot.ready > slot.start) units.push_back({slot, name, id});
+    };
+    const auto visit = [&](const auto& self, const Expr& node) -> void {
+      if (!seen.insert(&node).second) return;
+      for (const ExprPtr& operand : node.operands) self(self, *operand);
+      add(stages.of(node), node.kind == Expr::Kind::Lookup ? "lookup" : operation(node.op).name);
+    };
+    for (const Case& option : array.signals[id].cases) visit(visit, *option.value);
+    add(stages.signals[id], "select");
+  }
+  std::ranges::stable_sort(units, {}, [](const PipelineUnit& unit) { return unit.slot.start; });
+  return units;
 }
 
 std::optional<int64_t> depth_needed(const Array& array, const Latencies& latencies) {

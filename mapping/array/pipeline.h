@@ -69,7 +69,17 @@ std::string to_string(const PipelineStages::Slot& slot);
 /// as it can be, which keeps the registers few. An array that isn't pipelined has only stage 0.
 PipelineStages stages_of(const Array& array);
 
-/// For one whose drains haven't: the cycles by which they must be. Nothing if some loop has too few registers.
+/// An operator, or a wire's choice among its cases, that takes at least one stage.
+struct PipelineUnit {
+  PipelineStages::Slot slot;
+  std::string_view name;  ///< `mul`, `lookup`, `select`
+  SignalId wire;          ///< For which it works.
+};
+/// Of the same array, in the order in which they start.
+std::vector<PipelineUnit> units_of(const Array& array);
+
+/// For an array whose drains haven't been delayed: the cycles by which they must be. Nothing if some loop has too few
+/// registers.
 std::optional<int64_t> depth_needed(const Array& array, const Latencies& latencies);
 
 /// A loop of links that has no register to spare, in an array whose PEs can't start a point in every cycle.

@@ -6,6 +6,7 @@
 #include "mapping/array/inspect.h"
 #include "mapping/array/json.h"
 #include "mapping/array/memory_figures.h"
+#include "mapping/array/pipeline.h"
 #include "mapping/array/schedule_fields.h"
 #include "mapping/array/schedule_file.h"
 #include "runtime/limits.h"
@@ -174,6 +175,18 @@ Json sram_json(const Design& design, const Array& array) {
   return Json::list(buffers);
 }
 
+Json pipeline_json(const Array& array) {
+  Json::Fields latencies;
+  for (const auto& [op, cycles] : *array.pipeline) latencies.emplace_back(operation(op).name, cycles);
+  std::vector<Json> units;
+  for (const auto& [slot, name, wire] : mapping::units_of(array))
+    units.push_back(Json::object(
+        {{"operator", name}, {"signal", array.signals[wire].name}, {"first", slot.start + 1}, {"last", slot.ready}}));
+  return Json::object({{"depth", mapping::stages_of(array).depth()},
+                       {"latencies", Json::object(latencies)},
+                       {"units", Json::list(units)}});
+}
+
 Json json_of(const Design& design, Array array, Detail detail, const Json::Fields& more) {
   Writer field;
   public_fields(field, array);
@@ -181,6 +194,7 @@ Json json_of(const Design& design, Array array, Detail detail, const Json::Field
   field("utilization", array.figures.utilization());
   for (auto [name, value] : memory_fields(array.figures)) field(name.c_str(), value);
   if (design.bounds_memory) field("sram", sram_json(design, array));
+  if (array.pipeline) field("pipeline", pipeline_json(array));
   if (array.mapping.folded || !array.mapping.outer.empty()) field("counters", array.counters);
   const bool is_listed = detail == Detail::Summary || array.figures.pe_count <= limits::listed_pes;
   field("pes", is_listed ? Json(list_pes(array)) : Json());
@@ -203,6 +217,10 @@ std::string text_of(Design design, Detail detail, std::vector<Json::Fields> more
   Writer field;
   field("format", Json(detail == Detail::Schedule ? schedule_format : array_format));
   field("params", params_json(design.memory, design.sizes));
+  Json::Fields bounds;
+  for (const auto& [param, bound] : design.open_sizes)
+    bounds.emplace_back(design.memory.params[param].name, bound ? Json(*bound) : Json());
+  if (!bounds.empty()) field("max", Json::object(bounds));
   field("buffers", Json::object(buffers));
   std::vector<Json> rewrites;
   rewrites.reserve(design.rewrites.size());

@@ -1,6 +1,7 @@
 #include "mapping/array/windows.h"
 
 #include <algorithm>
+#include <bit>
 #include <limits>
 
 #include "mapping/array/inspect.h"
@@ -63,6 +64,22 @@ int64_t bytes_of(const Design& design, const PortBuffer& buffer) {
   for (const int64_t extent : buffer.bank) overflows |= __builtin_mul_overflow(bytes, extent, &bytes);
   if (overflows) throw std::overflow_error("a buffer is too large");
   return bytes;
+}
+
+int64_t word_of(const Design& design, VariableId memory) {
+  const auto bytes = static_cast<int64_t>(std::bit_ceil<uint64_t>(std::min(design.bandwidth, widest_word)));
+  return std::max<int64_t>(bytes / bytes_of(design.memory.variables[memory].type), 1);
+}
+
+std::optional<size_t> sliced_along(const Array& array, const PortBuffer& buffer) {
+  if (!buffer.parts) return buffer.slides;
+  for (size_t counter = buffer.windows.level; counter < array.counters.size(); ++counter) {
+    const auto uses_it = [&](const Affine& bound) { return bound.uses(array.axes.size() + counter); };
+    for (const Region& region : buffer.parts->regions)
+      for (size_t at = 0; at < region.highs.size(); ++at)
+        if (std::ranges::any_of(region.highs[at], uses_it)) return at;
+  }
+  return 0;
 }
 
 int64_t longest_window(const Array& array, const Windows& windows) {
@@ -128,6 +145,8 @@ TransferQueue::TransferQueue(const Design& design, const Array& array, const Tim
                              const PortBuffer& buffer)
     : buffer_(buffer),
       element_bytes_(bytes_of(design.memory.variables[buffer.memory].type)),
+      word_(word_of(design, buffer.memory)),
+      along_(sliced_along(array, buffer)),
       cycles_(array.figures.running_cycles()),
       horizon_(passes_through(array, buffer.memory) ? horizon_of(array, buffer) : 0),
       walk_(array, timeline, buffer, buffer.windows) {
@@ -139,8 +158,8 @@ TransferQueue::TransferQueue(const Design& design, const Array& array, const Tim
 void TransferQueue::pop() {
   is_empty_ = !(buffer_.is_store ? next_store() : next_load());
   if (is_empty_) return;
-  transfer_.bytes =
-      element_bytes_ * (volume_of(transfer_.box) - (transfer_.moved.empty() ? 0 : volume_of(transfer_.moved)));
+  transfer_.bytes = element_bytes_ * volume_of(transfer_.moved);
+  transfer_.cost = word_ == 1 || transfer_.bytes == 0 ? transfer_.bytes : cost();
   transfer_.ready = std::clamp<int64_t>(transfer_.ready, 0, cycles_);
   transfer_.due = std::clamp<int64_t>(transfer_.due, transfer_.ready, cycles_);
 }
@@ -153,23 +172,23 @@ bool TransferQueue::next_store() {
   transfer_.window = std::move(upcoming_.front());
   upcoming_.pop_front();
   const Interval times = transfer_.window.times;
-  transfer_.box = transfer_.window.box;
+  transfer_.box = transfer_.moved = transfer_.window.box;
   transfer_.ready = times.last + buffer_.late + 1;
   if (horizon_ > 0) transfer_.due = std::min(transfer_.due, times.first + buffer_.early + horizon_);
   return true;
 }
 
 bool TransferQueue::next_load() {
-  transfer_.opens = transfer_.box.empty() || volume_of(transfer_.box) == volume_of(transfer_.window.box);
+  transfer_.opens =
+      transfer_.box.empty() || !along_ || transfer_.box[*along_].last == transfer_.window.box[*along_].last;
   if (!transfer_.opens) {
-    transfer_.moved = transfer_.box;
-    next_part();
+    next_part(transfer_.box[*along_].last);
     return true;
   }
   const Window* window = walk_.next();
   if (!window) return false;
   transfer_.window = *window;
-  transfer_.box = window->box;
+  transfer_.box = transfer_.moved = window->box;
   transfer_.due = window->times.first + buffer_.early;
   const int64_t release = window->times.last + buffer_.late + 1;
   transfer_.ready = horizon_ > 0 ? release - horizon_ : 0;
@@ -178,28 +197,47 @@ bool TransferQueue::next_load() {
     transfer_.ready = std::max(transfer_.ready, releases_.front());
     releases_.pop_front();
   }
-  transfer_.moved.clear();
-  if (window->shared > 0) {
-    transfer_.moved = window->box;
-    transfer_.moved[*buffer_.slides] = Interval::of(window->box[*buffer_.slides].first, window->shared);
-  }
+  if (window->shared > 0) transfer_.moved[*along_].first += window->shared;
   while (part_ && part_->times.first < window->times.first) part_ = parts_->next();
-  if (part_ && part_->times.first <= window->times.last) next_part();
+  if (part_ && part_->times.first <= window->times.last) next_part(window->box[*along_].first - 1);
   return true;
 }
 
-/// The window's last part takes all that is left.
-void TransferQueue::next_part() {
+/// The slices up to `reached` are on the chip. The window's last part takes all that are left.
+void TransferQueue::next_part(int64_t reached) {
   const Window& window = transfer_.window;
-  for (size_t at = 0; at < window.box.size(); ++at) {
-    const Interval& all = window.box[at];
-    const Interval needed{std::clamp(part_->box[at].first, all.first, all.last),
-                          std::clamp(part_->box[at].last, all.first, all.last)};
-    transfer_.box[at] = transfer_.moved.empty() ? needed : hull_of(transfer_.moved[at], needed);
-  }
+  int64_t last = std::clamp(part_->box[*along_].last, reached, window.box[*along_].last);
   transfer_.due = part_->times.first + buffer_.early;
   part_ = parts_->next();
-  if (!part_ || part_->times.first > window.times.last) transfer_.box = window.box;
+  if (!part_ || part_->times.first > window.times.last) last = window.box[*along_].last;
+  transfer_.box[*along_].last = last;
+  transfer_.moved[*along_] = {reached + 1, last};
+}
+
+/// The rows are taken to start equally often at each place in a word that their strides allow.
+int64_t TransferQueue::cost() const {
+  const Bounds& moved = transfer_.moved;
+  const size_t last = moved.size() - 1;
+  Interval row = moved[last];
+  if (along_ == last) {
+    // The slices that share a word come together.
+    const bool continues = row.first > transfer_.window.box[last].first;
+    row = {word_ * (continues ? ceil_div(row.first, word_) : floor_div(row.first, word_)),
+           std::min(word_ * ceil_div(row.last + 1, word_), buffer_.view[last]) - 1};
+    if (row.extent() < 1) return 0;
+  }
+  int64_t rows = 1;
+  int64_t start = row.first;
+  int64_t stride = 1;
+  int64_t strides = word_;
+  for (size_t at = last; at-- > 0;) {
+    stride *= buffer_.view[at + 1];
+    start += stride * moved[at].first;
+    rows *= moved[at].extent();
+    if (moved[at].extent() > 1) strides |= stride;
+  }
+  const int64_t grain = strides & -strides;
+  return element_bytes_ * rows * (((start & (grain - 1)) + row.extent() - 1) / grain * grain + word_);
 }
 
 }  // namespace systole::mapping

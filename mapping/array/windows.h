@@ -18,6 +18,14 @@ int64_t slices_shared(const PortBuffer& buffer, const Bounds& before, const Boun
 
 int64_t bytes_of(const Design& design, const PortBuffer& buffer);
 
+/// In bytes: that of AXI4.
+constexpr int64_t widest_word = 128;
+/// The external memory moves whole, aligned words. This is the elements of a variable in one.
+int64_t word_of(const Design& design, VariableId memory);
+
+/// The dimension along which a buffer slides, or is loaded in parts. Its transfers are then some slices of a box.
+std::optional<size_t> sliced_along(const Array& array, const PortBuffer& buffer);
+
 /// In cycles.
 int64_t longest_window(const Array& array, const Windows& windows);
 
@@ -59,13 +67,14 @@ class WindowWalk {
   Bounds box_;
 };
 
-/// A load or a store: the elements of `box` that aren't in `moved`.
+/// A load or a store.
 struct BoxTransfer {
   Window window;
   bool opens = true;  ///< It is the window's first.
-  Bounds box;
-  Bounds moved;  ///< Empty, or a part of the box that is on the chip already.
+  Bounds box;         ///< What the bank holds with it.
+  Bounds moved;       ///< The slices of that which it moves.
   int64_t bytes = 0;
+  int64_t cost = 0;   ///< The bytes of the words that those lie in.
   int64_t ready = 0;  ///< It may move once the array has run this many cycles,
   int64_t due = 0;    ///< and the array runs no more than this many until it has.
 };
@@ -82,10 +91,13 @@ class TransferQueue {
  private:
   bool next_store();
   bool next_load();
-  void next_part();
+  void next_part(int64_t reached);
+  int64_t cost() const;
 
   const PortBuffer& buffer_;
   int64_t element_bytes_;
+  int64_t word_;
+  std::optional<size_t> along_;
   int64_t cycles_;
   int64_t horizon_;  ///< 0 if there is none.
   WindowWalk walk_;

@@ -117,6 +117,9 @@ class OrderTrials {
 
 }  // namespace
 
+SramShortage::SramShortage(const Shortage& shortage, const OptionNames& names)
+    : Error(error_of(shortage, names)), shortage(shortage) {}
+
 ArrayPlan with_memory(const PreparedSystem& program, ArrayPlan plan, const MemoryOptions& options) {
   if (options.is_bounded()) return OrderTrials(program, plan, options).run();
   Design outline = assembled(program, plan.space_time->sizes(), {plan}, Assembly::Outline);
@@ -134,7 +137,7 @@ Design design_of(const PreparedSystem& program, const Sizes& sizes, const std::v
     return design;
   }
   DesignMemory memory(program, plans, std::move(design), options);
-  if (const std::optional<Shortage> shortage = memory.shortage()) throw error_of(*shortage, program.option_names);
+  if (const std::optional<Shortage> shortage = memory.shortage()) throw SramShortage(*shortage, program.option_names);
   design = memory.planned();
   count_memory(design);
   return design;

@@ -8,7 +8,8 @@
 #pragma once
 
 #include "mapping/fold/plan.h"
-#include "mapping/options.h"
+#include "mapping/memory/placement.h"
+#include "runtime/error.h"
 
 namespace systole::mapping {
 
@@ -16,7 +17,14 @@ namespace systole::mapping {
 /// the one that lacks least if none fits.
 ArrayPlan with_memory(const PreparedSystem& program, ArrayPlan plan, const MemoryOptions& options);
 
-/// The plans' arrays with their memory, and all figures. Throws an Error if they don't fit.
+/// The error for buffers that don't fit.
+struct SramShortage : Error {
+  SramShortage(const Shortage& shortage, const OptionNames& names);
+
+  Shortage shortage;
+};
+
+/// The plans' arrays with their memory, and all figures. Throws an SramShortage if they don't fit.
 Design design_of(const PreparedSystem& program, const Sizes& sizes, const std::vector<ArrayPlan>& plans,
                  const MemoryOptions& options);
 

@@ -21,7 +21,7 @@ class OpenBuffers {
         rank_(axes_ + array_.counters.size()),
         step_(step_of(array_.counters)) {}
 
-  void add(const Design& at_bounds, const Array& planned, bool has_spare_room) {
+  void add(const Design& at_bounds, const Array& planned) {
     if (step_ == 0) bound_steps();
     for (const VariableId id : planned.resident)
       if (const std::optional<VariableId> own = same_as(at_bounds, id)) array_.resident.push_back(*own);
@@ -39,10 +39,7 @@ class OpenBuffers {
                                        .banks = buffer->banks});
     }
     std::ranges::stable_sort(array_.port_buffers, {}, &PortBuffer::memory);
-    for (PortBuffer& buffer : array_.port_buffers) {
-      if (has_spare_room && buffer.windows.chunk > 0 && !passes_through(array_, buffer.memory)) widen_if_sparse(buffer);
-      add_boxes(buffer);
-    }
+    for (PortBuffer& buffer : array_.port_buffers) add_boxes(buffer);
     for (const PortBuffer& buffer : array_.port_buffers)
       if (passes_through(array_, buffer.memory)) keep_distance(buffer);
     lengthen_windows();
@@ -124,19 +121,6 @@ class OpenBuffers {
       buffer.bank.push_back(
           greatest(in_window.apply_range(in_window.reverse()).deltas(), Affine::index(rank_)).value_or(0) + 1);
     }
-  }
-
-  /// If a pass moves only an element for each PE, most short windows would be empty, and each takes the bus some
-  /// cycles.
-  void widen_if_sparse(PortBuffer& buffer) const {
-    PortBuffer whole = buffer;
-    whole.windows.chunk = 0;
-    whole.banks = whole.windows.level > 0 ? 2 : 1;
-    PortBuffer tried = whole;
-    add_boxes(tried);
-    double elements = 1;
-    for (const int64_t extent : tried.bank) elements *= static_cast<double>(extent);
-    if (elements <= static_cast<double>(array_.figures.pe_count)) buffer = std::move(whole);
   }
 
   /// Of a convex set of { [the window's coordinates, a subscript] }.
@@ -237,8 +221,8 @@ class OpenBuffers {
 
 }  // namespace
 
-void add_open_buffers(Design& design, size_t stage, const Design& at_bounds, bool has_spare_room) {
-  OpenBuffers(design, stage).add(at_bounds, at_bounds.arrays[stage], has_spare_room);
+void add_open_buffers(Design& design, size_t stage, const Design& at_bounds) {
+  OpenBuffers(design, stage).add(at_bounds, at_bounds.arrays[stage]);
 }
 
 }  // namespace systole::mapping

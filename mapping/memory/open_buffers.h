@@ -7,7 +7,7 @@ namespace systole::mapping {
 
 /// Gives a stage the windows and banks that it has at the bounds, with boxes that follow the sizes. Where a small
 /// problem would make a window too short for the banks, or for values that pass through external memory, its counters
-/// keep some more steps. With spare room, a buffer for an element of each PE takes a pass at a time.
-void add_open_buffers(Design& design, size_t stage, const Design& at_bounds, bool has_spare_room);
+/// keep some more steps.
+void add_open_buffers(Design& design, size_t stage, const Design& at_bounds);
 
 }  // namespace systole::mapping

@@ -6,14 +6,19 @@
 #include <functional>
 #include <limits>
 #include <ranges>
+#include <set>
 
 #include "mapping/array/inspect.h"
 
 namespace systole::mapping {
 namespace {
 
-/// A transfer is hidden if it has this share of a window's time.
-constexpr double hiding_share = 0.875;
+/// The model has no latency, but a real memory has: the cycles until a transfer's first word moves.
+constexpr int64_t memory_latency = 32;
+/// A store frees its bank before it is answered, unless the stage loads the same variable.
+constexpr int64_t posted_latency = 8;
+/// A transfer is hidden if it has that latency and this share of a window's time.
+constexpr double hiding_share = 31.0 / 32;
 /// Steps aren't cut finer than this many cycles, unless it saves traffic or room.
 constexpr double good_window_cycles = 256;
 /// Where they are cut into more windows than this, each further one counts as that much traffic.
@@ -48,12 +53,21 @@ PortGroup::PortGroup(const Design& design, const Array& array, std::vector<int> 
     : array_(array),
       footprint_(design, array, std::move(ports), are_drains),
       element_bytes_(bytes_of(design.memory.variables[footprint_.whole().memory].type)),
-      step_(step_of(array.counters)) {}
+      step_(step_of(array.counters)),
+      latency_(are_drains && !passes_through(array, footprint_.whole().memory) ? posted_latency : memory_latency),
+      word_(word_of(design, footprint_.whole().memory)),
+      bandwidth_(std::min(design.bandwidth, widest_word)) {}
 
 double PortGroup::count_windows(const Spans& spans) const { return mapping::count_windows(array_, spans); }
 
+/// In bytes of the memory's time. A row that is shorter than a word takes a whole one.
+double PortGroup::cost_of_element(const PortBuffer& buffer) const {
+  const bool shares_words = buffer.slides == std::ssize(buffer.bank) - 1;
+  return element_bytes_ * (shares_words ? 1 : std::max(1.0, 1.0 * word_ / buffer.bank.back()));
+}
+
 double PortGroup::traffic_of(const PortBuffer& buffer, const Spans& spans) const {
-  const double traffic = std::round(estimate_elements(array_, buffer, spans)) * element_bytes_;
+  const double traffic = std::round(estimate_elements(array_, buffer, spans) * cost_of_element(buffer));
   if (ways_.empty() || buffer.is_store || std::ranges::all_of(buffer.windows.regions, is_linear)) return traffic;
   // Boxes with quotients change by jumps, which samples may miss. That must not make them seem to beat a single load.
   const double once = ways_.front().traffic_bytes;
@@ -100,28 +114,37 @@ void PortGroup::add_banks(PortBuffer buffer, double traffic) {
   // The skew keeps a box in use after its window, and a transfer has the time that the other banks' windows leave.
   const int64_t overlap = buffer.late - buffer.early;
   const auto time_with = [&](int64_t spare) { return shortest_run(windows, spare) - overlap; };
-  const int64_t fewest = 1 + least_that([&](int64_t spare) { return time_with(spare) >= 0; });
-  const int64_t enough = 1 + least_that([&](int64_t spare) { return time_with(spare) >= hiding_share * length; });
+  std::set<int64_t> choices;
+  for (const double time : {0.0, 1.0 * latency_, latency_ + hiding_share * length})
+    choices.insert(std::min<double>(count, 1 + least_that([&](int64_t spare) { return time_with(spare) >= time; })));
 
+  buffer.banks = 1;
+  const double boxes =
+      buffer.slides ? count : std::min(count, traffic / cost_of_element(buffer) * element_bytes_ / sram_of(buffer));
   double share = buffer.is_store && length > short_tail * run ? std::min(1.0, length / run) : 0;
   if (windows.chunk > 0) {
     share += std::max(0.0, 1 - length / good_window_cycles) / 4;
     traffic += std::max(0.0, count - free_windows) * window_bytes;
   }
-  for (const int64_t banks : {fewest, enough}) {
-    buffer.banks = std::min<double>(banks, count);
-    const double waits = banks >= count ? 0 : std::max(0.0, hiding_share - time_with(banks - 1) / length);
+  for (const int64_t banks : choices) {
+    buffer.banks = banks;
+    const double spare = banks >= count ? length : time_with(banks - 1) - latency_;
+    const double waits = std::max(0.0, hiding_share - spare / length);
+    // Cycles in which the memory idles count as the bytes that it could have moved. Another bank for a run of steps
+    // takes no room that would save traffic, since the run can be shorter.
+    const double late = std::clamp<double>(windows.chunk > 0 ? waits * length : -spare, 0, latency_);
+    const double idle = std::round(boxes * late / banks) * bandwidth_;
     ways_.push_back(
-        {sram_of(buffer), traffic, std::round((share + waits) * traffic), {&buffers_.emplace_back(buffer)}});
-    if (fewest == enough || banks >= count) break;
+        {sram_of(buffer), traffic + idle, std::round((share + waits) * traffic), {&buffers_.emplace_back(buffer)}});
   }
 }
 
-void PortGroup::add_ways(const Spans& spans, double coarser_traffic) {
+/// Gives the traffic of those that don't slide.
+double PortGroup::add_ways(const Spans& spans, double coarser_traffic) {
   PortBuffer buffer = buffer_for(spans);
   const double traffic = traffic_of(buffer, spans);
   add_banks(buffer, traffic);
-  if (buffer.is_store || traffic <= coarser_traffic || passes_through(array_, buffer.memory)) return;
+  if (buffer.is_store || traffic <= coarser_traffic || passes_through(array_, buffer.memory)) return traffic;
 
   const IndexId last = array_.axes.size() + (buffer.windows.chunk > 0 ? step_ : buffer.windows.level - 1);
   const auto uses_last = [&](const Affine& bound) { return bound.uses(last); };
@@ -129,8 +152,9 @@ void PortGroup::add_ways(const Spans& spans, double coarser_traffic) {
     for (const Region& region : buffer.windows.regions)
       if (std::ranges::any_of(region.lows[at], uses_last) || std::ranges::any_of(region.highs[at], uses_last))
         buffer.slides = at;
-  if (!buffer.slides) return;
+  if (!buffer.slides) return traffic;
   if (const double less = traffic_of(buffer, spans); less < traffic) add_banks(std::move(buffer), less);
+  return traffic;
 }
 
 const Placements& PortGroup::ways() {
@@ -139,9 +163,7 @@ const Placements& PortGroup::ways() {
   double coarser = std::numeric_limits<double>::infinity();
   for (size_t level = 0; level <= step_; ++level) {
     if (level > 0) spans[level - 1] = 1;
-    const size_t first = ways_.size();
-    add_ways(spans, coarser);
-    coarser = ways_[first].traffic_bytes;
+    coarser = add_ways(spans, coarser);
   }
   for (spans.back() = 1; spans.back() < array_.counters[step_].extent; spans.back() *= 2) add_ways(spans, coarser);
   return ways_;
@@ -151,7 +173,8 @@ Placement PortGroup::estimate(const Spans& spans) {
   PortBuffer buffer = footprint_.buffer(spans);
   const double count = count_windows(spans);
   const double length = array_.figures.running_cycles() / count;
-  buffer.banks = std::min(count, 1 + std::max(1.0, std::ceil((buffer.late - buffer.early) / length)));
+  const int64_t overlap = buffer.late - buffer.early + (bandwidth_ > 0 ? latency_ : 0);
+  buffer.banks = std::min(count, 1 + std::max(1.0, std::ceil(overlap / length)));
   const double traffic = traffic_of(buffer, spans);
   return {sram_of(buffer), traffic, buffer.is_store && 1 / count > short_tail ? std::round(traffic / count) : 0};
 }

@@ -23,9 +23,10 @@ class PortGroup {
 
  private:
   double count_windows(const Spans& spans) const;
-  void add_ways(const Spans& spans, double coarser_traffic);
+  double add_ways(const Spans& spans, double coarser_traffic);
   void add_banks(PortBuffer buffer, double traffic);
   int64_t shortest_run(const Windows& windows, int64_t count) const;
+  double cost_of_element(const PortBuffer& buffer) const;
   double traffic_of(const PortBuffer& buffer, const Spans& spans) const;
   int64_t sram_of(const PortBuffer& buffer) const;
   PortBuffer buffer_for(const Spans& spans);
@@ -34,6 +35,9 @@ class PortGroup {
   Footprint footprint_;
   int element_bytes_;
   size_t step_;
+  int64_t latency_;
+  int64_t word_;
+  int64_t bandwidth_;
   std::deque<PortBuffer> buffers_;
   Placements ways_;
 };

@@ -204,7 +204,8 @@ std::vector<Candidate> CandidateSearch::candidates(const MappingOptions& options
   const size_t axes = axes_for(options);
   constraints.feeds_each_reader = !has_array(axes, false);
   constraints.feeds_each_strided_reader =
-      axes == 1 && (options.goal == MappingOptions::Goal::Pes || !options.space.empty() || !options.projection.empty());
+      axes == 1 && (options.goal == MappingOptions::Goal::Pes || !options.space.empty() ||
+                    !options.projection.empty() || (!options.open_sizes.empty() && options.array.empty()));
   const std::vector<int> fixed = dimensions_named(*stage_, options.outer, program_.option_names.outer);
   std::vector<Graphs> choices;
   for (const std::vector<int>& outer : fixed.empty() ? outer_choices(axes) : std::vector<std::vector<int>>{fixed})

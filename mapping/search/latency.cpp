@@ -15,13 +15,15 @@ constexpr int most_repairs = 4;
 /// By reader and arc, the longest latency from the arc's value to the reader's.
 using Paths = std::map<std::pair<NodeId, ArcId>, int64_t>;
 
-void add_paths(const Expr& node, int64_t latency, NodeId reader, const Latencies& latencies, Paths& paths) {
-  if (node.kind == Expr::Kind::Read && !Operand::of(node).is_fetch) {
+/// With `of_fetches`, the paths are from fetches in place of arcs.
+void add_paths(const Expr& node, int64_t latency, NodeId reader, const Latencies& latencies, Paths& paths,
+               bool of_fetches = false) {
+  if (node.kind == Expr::Kind::Read && Operand::of(node).is_fetch == of_fetches) {
     int64_t& longest = paths[{reader, Operand::of(node).id}];
     longest = std::max(longest, latency);
   }
   for (const ExprPtr& operand : node.operands)
-    add_paths(*operand, latency + latency_of(node, latencies), reader, latencies, paths);
+    add_paths(*operand, latency + latency_of(node, latencies), reader, latencies, paths, of_fetches);
 }
 
 Paths paths_of(const Graph& graph, const Latencies& latencies) {
@@ -73,6 +75,20 @@ void add_repaired(const Graph& graph, const Paths& paths, const Vector& schedule
 
 std::optional<SlowLoop> find_slow_loop(const Graph& graph, const Latencies& latencies, const Vector& schedule) {
   return find_slow_loop(graph, paths_of(graph, latencies), schedule);
+}
+
+std::shared_ptr<const Graph> with_loops_kept_short(const Graph& graph, const Latencies& latencies) {
+  const Paths of_arcs = paths_of(graph, latencies);
+  Paths of_fetches;
+  for (size_t id = 0; id < graph.nodes.size(); ++id)
+    for (const Rule& rule : graph.nodes[id].rules) add_paths(*rule.value, 0, id, latencies, of_fetches, true);
+  const auto changed = std::make_shared<Graph>(graph);
+  for (const auto& [ends, latency] : of_fetches) {
+    std::optional<ArcId>& arc = changed->fetches[ends.second].replaced_arc;
+    if (!arc || graph.crosses_passes(graph.arcs[*arc].dependence)) continue;
+    if (const auto own = of_arcs.find({ends.first, *arc}); own == of_arcs.end() || own->second < latency) arc.reset();
+  }
+  return changed;
 }
 
 Matrix slowed_for(const Graph& graph, const Latencies& latencies, const Matrix& schedules) {

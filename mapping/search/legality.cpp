@@ -349,9 +349,10 @@ Matrix Candidate::instant_dependences() const {
   return found;
 }
 
-std::vector<Candidate> legal_candidates(const std::shared_ptr<const Graph>& graph,
+std::vector<Candidate> legal_candidates(const std::shared_ptr<const Graph>& given,
                                         const SearchConstraints& constraints) {
-  if (!are_served(inner_arcs(*graph))) return {};
+  if (!are_served(inner_arcs(*given))) return {};
+  const auto graph = constraints.pipeline ? with_loops_kept_short(*given, *constraints.pipeline) : given;
   // With outer time there are many graphs, so each gets the plainest arrays only, if it has any.
   const bool is_free = constraints.schedule.empty() && constraints.projection.empty();
   const int64_t widest = graph->axes() == 1 ? 64 : 8;

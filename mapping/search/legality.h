@@ -24,7 +24,7 @@ struct SearchConstraints {
 inline bool is_long(const Vector& dependence) { return dot(dependence, dependence) > norm(dependence); }
 
 /// The legal candidates with small entries, the simplest first. Larger entries are tried only if there are none.
-std::vector<Candidate> legal_candidates(const std::shared_ptr<const Graph>& graph,
+std::vector<Candidate> legal_candidates(const std::shared_ptr<const Graph>& given,
                                         const SearchConstraints& constraints);
 
 /// Why legal_candidates finds none.

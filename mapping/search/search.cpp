@@ -123,13 +123,10 @@ class Ranker {
       const std::optional<ArrayPlan> plan = plan_of(items[at]);
       if (!plan) continue;
       const Figures planned = plan->alone ? plan->figures : Figures();
-      Score score = score_of(*plan, goal);
-      // To a chip, the cycles that load and drain an array count as much as those that compute.
-      if (goal == MappingOptions::Goal::Time && (options_.pipeline || !options_.open_sizes.empty()))
-        score.first += plan->figures.load + plan->figures.drain;
-      ranked.emplace(std::tuple(score, planned.dram_read_bytes + planned.dram_write_bytes, plan->figures.cycles(),
-                                planned.register_bytes, backward_streams(program_, plan->candidate), at),
-                     *plan);
+      ranked.emplace(
+          std::tuple(score_of(*plan, goal), planned.dram_read_bytes + planned.dram_write_bytes, plan->figures.cycles(),
+                     planned.register_bytes, backward_streams(program_, plan->candidate), at),
+          *plan);
       if (ranked.size() > wanted) ranked.erase(std::prev(ranked.end()));
     }
     std::vector<ArrayPlan> plans;

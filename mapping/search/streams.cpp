@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "mapping/array/coordinates.h"
 
@@ -29,6 +30,39 @@ std::optional<ParamId> size_that_adds_pes(const Allocation& allocation, const Si
   return std::nullopt;
 }
 
+/// A stream brings an element a cycle. So if the PEs take an input with a stride, they need as many cycles for a point.
+/// Gives the candidate with so many, unless that would shorten some link.
+std::optional<Candidate> paced(const PreparedSystem& program, Candidate candidate) {
+  const Graph& graph = candidate.graph();
+  const Vector& projection = candidate.allocation->projection;
+  int64_t stride = 1;
+  for (size_t id = 0; id < graph.fetches.size(); ++id) {
+    const Fetch& fetch = graph.fetches[id];
+    if (program.system.variables[fetch.variable].is_given() && fetch.element.size() == 1 && !fetch.reuse.empty() &&
+        candidate.allocation->reuse[id].empty())
+      stride = std::lcm(
+          stride, std::max<int64_t>(std::abs(dot(coefficients(fetch.element[0], projection.size()), projection)), 1));
+  }
+  const int64_t period = dot(candidate.schedule, projection);
+  if (period % stride == 0) return candidate;
+  const Vector more = scaled((period > 0 ? 1 : -1) * floor_mod(-std::abs(period), stride), projection);
+  const auto shortens = [&](const Arc& arc) { return dot(more, arc.dependence) < 0; };
+  if (norm(projection) > 1 || std::ranges::any_of(graph.arcs, shortens)) return std::nullopt;
+  candidate.schedule = sum(candidate.schedule, more);
+  return candidate;
+}
+
+/// The candidates at the pace of their streams, if any can keep it.
+std::vector<Candidate> all_paced(const PreparedSystem& program, const std::vector<Candidate>& candidates) {
+  std::vector<Candidate> found;
+  std::set<std::pair<const Allocation*, Vector>> seen;
+  for (const Candidate& candidate : candidates)
+    if (const auto slower = paced(program, candidate);
+        slower && seen.emplace(slower->allocation.get(), slower->schedule).second)
+      found.push_back(*slower);
+  return found.empty() ? candidates : found;
+}
+
 }  // namespace
 
 int backward_streams(const PreparedSystem& program, const Candidate& candidate) {
@@ -39,6 +73,9 @@ int backward_streams(const PreparedSystem& program, const Candidate& candidate) 
     const Variable::Role role = program.system.variables[id].role;
     Vector change;
     for (const Affine& subscript : element) change.push_back(dot(coefficients(subscript, forward.size()), forward));
+    // Pipelined PEs pick the elements that they keep off a stream, each when it starts.
+    if (candidate.pipeline && role == Variable::Role::Input && change == Vector{0})
+      change[0] = dot(coefficients(element[0], forward.size()), candidate.schedule);
     if ((role == Variable::Role::Input || role == Variable::Role::Output) && change < Vector(change.size()))
       backward.insert(id);
   };
@@ -69,6 +106,8 @@ std::vector<Candidate> for_open_sizes(const PreparedSystem& program, std::vector
     throw Error(fmt::format("'{}' sets the number of PEs, so with {} it needs {}", name, names.max, names.array))
         .help(fmt::format("add {} {}, which folds any size onto those PEs", names.array, axes == 2 ? "4x4" : "8"));
   }
+  if (!options.open_sizes.empty() && options.schedule.empty() && options.array.empty() && !options.memory.is_bounded())
+    candidates = all_paced(program, candidates);
   const auto runs_forwards = [&](const Candidate& candidate) { return backward_streams(program, candidate) == 0; };
   if (!std::ranges::all_of(options.open_sizes, [](const OpenSize& size) { return size.bound.has_value(); }) &&
       std::ranges::any_of(candidates, runs_forwards))

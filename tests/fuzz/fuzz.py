@@ -46,7 +46,7 @@ def choose_mapping(choices: Choices, system: System) -> list[str]:
 
 
 def choose_hardware(choices: Choices, sizes: dict[str, int], is_folded: bool) -> list[str]:
-    flags = choices.pick([[], [], [], ["--pipeline"], ["--latency", "add=2,max=1,mul=2"]])
+    flags = choices.pick([[], [], [], ["--pipeline"], ["--latency", "add=2,max=1,mul=2"], ["--broadcast"]])
     if is_folded and choices.one_in(2):
         flags = flags + [word for name, size in sizes.items() for word in ("--max", f"{name}={size + choices.between(0, 4)}")]
     if choices.one_in(5):

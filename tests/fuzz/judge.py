@@ -23,7 +23,7 @@ DTYPES = {"bool": "bool", "gf256": "uint8", "f16": "float16", "bf16": "float32",
 # The bits of the integers in one set of inputs after another, until the oracle finds one on which the run finishes.
 SPREADS = [64, 14, 7, 4, 2, 1]
 MAPPING_FLAGS = ("--topology", "--optimize", "--array", "--schedule", "--space", "--rewrite", "--pipeline", "--latency", "--max",
-                 "--sram", "--bandwidth")
+                 "--sram", "--bandwidth", "--broadcast")
 NATIVE_FLAGS = ("--threads", "--cpu", "--strict-fp")
 COMMON_FLAGS = ("-D", "--size", "--no-check-overflow")
 
@@ -193,9 +193,9 @@ class Judge:
             self._simulate_within_memory(meaning)
 
     def _simulate_within_memory(self, meaning: Meaning) -> None:
-        """Every other case runs again in the least SRAM that `map` names, or in a little more. Open sizes may need more."""
+        """Every other case runs again in the least SRAM that `map` names, or in a little more."""
         draw = random.Random(self.case.saved())
-        if draw.random() < 0.5 or "--sram" in self.mapping or "--max" in self.mapping:
+        if draw.random() < 0.5 or "--sram" in self.mapping:
             return
         flags = [*self.case.words(*COMMON_FLAGS), *self.mapping]
         least = re.search(r"at least (\d+) bytes", self._systole("map", *flags, "--sram", "1").stderr)

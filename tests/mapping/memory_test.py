@@ -78,6 +78,13 @@ class Plans(Memory):
             bound = max((plan["dram_read_bytes"] + plan["dram_write_bytes"]) / bandwidth, plan["cycles"] - plan["stalls"])
             self.assertTrue(bound <= plan["cycles"] <= 1.1 * bound, (bandwidth, plan["cycles"], bound))
 
+    def test_the_memory_moves_whole_words(self):
+        # Each tile takes 4 bytes from each of the 1024 rows of B, and 4 whole rows of A. In 2 KB neither stays.
+        for columns, words_a_row in ((64, 1), (63, 1 + 3 / 16)):
+            plan = self.plan(PRODUCT, "-D", "M=16", "-D", f"N={columns}", "-D", "K=1024", "--array", "4x4", "--space", "i,j",
+                             "--sram", "2K", "--bandwidth", 16)
+            self.assertAlmostEqual(plan["cycles"] / (64 * (1024 * words_a_row + 4096 / 16)), 1, delta=0.02)
+
     def test_registers_count_every_delay(self):
         # A sum and its way out take 4 bytes each, and each operand 1.
         self.assertEqual(self.plan(PRODUCT, "--size", 4, "--space", "i,j")["storage_bytes"], {"registers": 160, "sram": 96})
@@ -96,6 +103,19 @@ class Runs(Memory):
                 self.refuses(f"at least {least} bytes", "map", *problem, "--sram", least - 1)
                 for size, bandwidth in ((least, 3), (2 * least, 16)):
                     self.assertLessEqual(self.check(*problem, "--sram", size, "--bandwidth", bandwidth)["storage_bytes"]["sram"], size)
+
+    def test_the_least_sram_serves_sizes_at_run_time(self):
+        for space in ("i,j", "k,j"):
+            problem = (PRODUCT, "--size", 5, "--array", "4x4", "--space", space, "--max", "M=99", "--max", "N=99", "--max", "K=99")
+            least = self.least(*problem)
+            for size in (least, least + 40, 2 * least):
+                self.assertLessEqual(self.plan(*problem, "--sram", size)["storage_bytes"]["sram"], size)
+
+    def test_random_inputs_for_a_schedule_file_stay_inside_its_tables(self):
+        for name in ("knapsack", "viterbi"):
+            self.systole("compile", EXAMPLES / f"{name}.sys", "--size", 4, "-o", "schedule.json")
+            printed = self.systole("sim", "schedule.json", "--random", 2).stdout
+        self.assertEqual(printed, self.systole("sim", EXAMPLES / "viterbi.sys", "--size", 4, "--random", 2).stdout)
 
     def test_a_plan_that_evicts_too_early_or_holds_too_little_fails(self):
         self.systole("compile", PRODUCT, "--size", 12, "--array", "4x4", "--space", "i,j", "--sram", 400, "--emit", "schedule", "-o", "good.json")
@@ -122,6 +142,10 @@ class Choices(Memory):
             for row in rows[::3]:
                 plan = self.plan(*problem[:-2], *row["flags"])
                 self.assertEqual({name: plan[name] for name in FIGURES}, {name: row[name] for name in FIGURES})
+
+    def test_a_pipeline_leaves_the_best_array_first(self):
+        problem = (PRODUCT, "--size", 4, "--pipeline")
+        self.assertEqual((self.rows(*problem)[0]["pe_count"], len(self.plan(*problem)["arrays"][0]["pes"])), (16, 16))
 
     def test_the_front_has_the_arrays_that_no_other_beats(self):
         rows = self.rows(EXAMPLES / "fir.sys", "-D", "n=9", "-D", "m=4")

@@ -20,6 +20,34 @@ output C[i,j] : i8
 var acc : i32
 acc[i,j] = sum[k](A[i,k] * B[k,j])
 C[i,j] = sat_i8(acc[i,j] * scale[j] >> 16)"""
+DOT = """param K
+index i, j in 1..2, k in 1..K
+input A[i,k], B[k,j] : i16
+output C[i,j] : i32
+C[i,j] = sum[k](A[i,k] * B[k,j])"""
+# Runs problems of DOT back to back. In each, all of A is 3 and all of B is its number, or both are -32768.
+MIXED_SIZES = """module bench;
+  localparam [63:0] SIZES = 64'h{sizes}, LARGE = 64'h{large};
+  reg clk = 0, rst = 1;
+  always #5 clk = !clk;
+  integer now = 0, started = 0, fed = 0, beat = 0;
+  wire idle, done, overflow, bad_size, A_ready, C_valid;
+  wire [63:0] C_data;
+  wire [7:0] K = SIZES >> 56 - 8 * started, beats = SIZES >> 56 - 8 * fed, is_large = LARGE >> 56 - 8 * fed;
+  wire [15:0] a = is_large ? -32768 : 3, b = is_large ? -32768 : fed;
+  wire start = !rst && started < 8;
+  top dut(.clk(clk), .rst(rst), .start(start), .idle(idle), .done(done), .overflow(overflow), .bad_size(bad_size), .K(K[6:0]),
+          .A_data({{a, a}}), .A_valid(1'b1), .A_ready(A_ready), .B_data({{b, b}}), .B_valid(1'b1), .C_data(C_data), .C_valid(C_valid), .C_ready(1'b1));
+  always @(posedge clk) begin
+    rst <= 0;
+    now <= now + 1;
+    if (start && idle) started <= started + 1;
+    if (!rst && A_ready) {{fed, beat}} <= beat + 1 == beats ? {{fed + 32'd1, 32'd0}} : {{fed, beat + 32'd1}};
+    if (!rst && C_valid) $display("C %0d %0d", C_data[31:0], C_data[63:32]);
+    if (!rst && done) $display("done %0d %0d %0d", now, overflow, bad_size);
+    if (now == 500) $finish;
+  end
+endmodule"""
 FEEDBACK = """param n
 index i in 1..n
 input x[i], g : i8
@@ -79,12 +107,41 @@ class Pipelines(ChipTest):
         self.assertRegex(self.systole("map", PRODUCT, *flags.split()).stdout, r"Pipeline of 6 stages\n +1–4 +mul.*\n +5 +add")
         self.assertIn(">1–4<", self.systole("map", PRODUCT, *flags.split(), "--format", "svg").stdout)
         self.assertIn("pipelines of 6 stages", self.emit(PRODUCT, flags))
+        trace = self.systole("sim", PRODUCT, *flags.split(), "--symbolic").stdout.split("─\n")
+        self.assertRegex(trace[5], r"(?s)^ +4 .*stage 4: mul +C₁₁⁽²⁾.*stage 5: add +C₁₁⁽¹⁾\n")
 
     def test_problems_follow_each_other_with_no_gap(self):
         text = self.emit(PRODUCT, "--size 2 -D K=9 --space i,j --pipeline --random 1")
         self.assertIn("One can start every 9.", text)
         self.build()
         self.assertEqual(self.cycles("+problems=7"), self.cycles())
+
+    def test_problems_of_other_sizes_follow_too_and_keep_their_own_alarms(self):
+        sizes = (20, 31, 12, 2, 1, 25, 40, 0)
+        self.emit(self.write("dot.sys", DOT), "--space i,j --pipeline --max K=100")
+        self.write("top_tb.v", MIXED_SIZES.format(sizes=bytes(sizes).hex(), large=bytes((0, 1, 0, 0, 0, 0, 1, 0)).hex()))
+        self.build()
+        printed = self.call("vvp", "bench").stdout
+        times, overflows, bad = zip(*((int(word) for word in line) for line in re.findall(r"done (\d+) (\d) (\d)", printed)))
+        self.assertEqual((overflows, bad), ((0, 1, 0, 0, 0, 0, 1, 0), (0,) * 7 + (1,)))
+        self.assertEqual([times[at] - times[at - 1] for at in (1, 2, 6)], [31, 12, 40])
+        rows = re.findall(r"C (\d+) (\d+)", printed)
+        for number in (0, 2, 3, 4, 5):
+            self.assertEqual(rows[2 * number:2 * number + 2], [(str(3 * number * sizes[number]),) * 2] * 2)
+
+    def test_problems_overlap_with_an_alarm_or_an_open_size(self):
+        for source, flags, period in ((self.write("dot.sys", DOT), "-D K=3 --space i,j", "every 3"),
+                                      (ALIGNER, "-D n=30 -D m=3 --max n=1000", "after max(n, "),
+                                      (self.write("filter.sys", FILTER.replace("i8", "i16")), "-D n=20 -D m=4 --max n=99", "after max(n+3, ")):
+            with self.subTest(flags):
+                self.assertIn(f"can start {period}", self.passes(source, flags + " --pipeline"))
+                self.cycles("+problems=4")
+                self.lint()
+
+    def test_work_on_a_starting_value_stays_off_the_loop(self):
+        source = self.write("start.sys", "param n\nindex i in 1..n\ninput x[i], a, b : i16\noutput u[i] : i16\n"
+                                         "u[0] = max(a, b)\nu[i] = i16(u[i-1] - x[i])")
+        self.check(source, "--size 3 --project 0 --latency add=2,max=1")
 
     def test_bad_latencies(self):
         for latencies, message in (("times=3", "no operator.*mul"), ("mul=-1", "latency of mul"), ("mul", "NAME=VALUE"),
@@ -114,6 +171,14 @@ class OpenSizes(ChipTest):
         self.assertLess(self.simulated(PRODUCT, flags + " --max M=4096 --max N=4096 --max K=4096")["cycles"],
                         1.4 * self.simulated(PRODUCT, flags)["cycles"])
 
+    def test_the_summary_has_the_bounds_and_the_stages(self):
+        summary = json.loads(self.systole("map", PRODUCT, "--array", "2x2", "--space", "i,j", "--max", "K=2,M=8", "--latency", "mul=2",
+                                          "--format", "json").stdout)
+        self.assertEqual((summary["params"], summary["max"]), ({"M": 3, "N": 3, "K": 2}, {"M": 8, "K": 2}))
+        pipeline = summary["arrays"][0]["pipeline"]
+        self.assertEqual(pipeline["latencies"], {"mul": 2})
+        self.assertEqual([(unit["first"], unit["last"]) for unit in pipeline["units"] if unit["operator"] == "mul"], [(1, 2)])
+
     def test_a_size_out_of_range(self):
         self.emit(PRODUCT, "--size 2 --space i,j --max K=5 --random 1")
         bench = (self.folder / "top_tb.v").read_text()
@@ -127,9 +192,9 @@ class OpenSizes(ChipTest):
         for flags in ("", "--pipeline"):
             self.one_design(source, f"-D m=4 --max n=inf {flags}", "-D n=1", "-D n=3", "-D n=150")
         self.one_design(EXAMPLES / "match.sys", "-D m=3 --max n=inf", "-D n=3", "-D n=90")
-        halving = self.write("halve.sys", FILTER.replace("i+j-1", "2*i+j-2").replace("n+m-1", "2*n+m-2"))
-        self.refuses("all of 'x' would have to be kept", "compile", halving, "--size", 4, "--space", "j", "--max", "n=inf",
-                     "--emit", "verilog", "-o", "rtl")
+        for stride, flags in ((2, "--space j"), (3, "--pipeline")):
+            source = self.write("decimate.sys", FILTER.replace("i+j-1", f"{stride}*(i-1)+j").replace("n+m-1", f"{stride}*(n-1)+m"))
+            self.one_design(source, f"-D m=4 --max n=inf {flags}", "-D n=1", "-D n=20")
 
     def test_refusals(self):
         for words, message in (("--space i,j --max M=8", "'M' sets the number of PEs.*--array"), ("--max L=3", "no param.*M, N, K"),
@@ -163,6 +228,31 @@ class ExternalMemory(ChipTest):
             flags = f"--array 2x2 --space {space} --sram 1K --max M=4096 --max N=4096 --max K=4096"
             self.assertEqual(len({self.passes(PRODUCT, f"{flags} {sizes}") for sizes in ("--size 1", "-D M=5 -D N=3 -D K=9")}), 1)
 
+    def test_cycles_are_within_5_per_cent_of_the_simulators(self):
+        """The problems are small, so the memory's latency at both ends of the run is taken off."""
+        source = self.write("filter.sys", FILTER)
+        for source, flags in (
+                (PRODUCT, "-D M=24 -D N=12 -D K=32 --array 2x2 --space i,j --sram 2K --bandwidth 2"),  # The array sets the pace.
+                (PRODUCT, "-D M=4 -D N=7 -D K=100 --array 2x3 --space i,j --sram 4K --bandwidth 8 --max K=4096"),  # Narrow rows do.
+                (PRODUCT, "-D M=18 -D N=60 -D K=20 --array 3x3 --space i,j --sram 4K --bandwidth 4"),  # Beats straddle three lanes.
+                (source, "-D n=300 -D m=16 --array 4 --space i --sram 300 --bandwidth 1"),  # A window slides.
+                (source, "-D n=500 -D m=4 --array 2 --space j --sram 8K --bandwidth 4")):  # A load comes in parts.
+            with self.subTest(flags):
+                self.emit(source, flags + " --random 1")
+                self.build()
+                self.assertAlmostEqual((self.cycles() - 2 * 30) / self.simulated(source, flags)["cycles"], 1, delta=0.05)
+
+    def test_slices_of_boxes_with_stalls(self):
+        blur = self.write("blur.sys", "param n\nindex i, j in 1..n, r in 0..2\ninput x[1..n+2, j] : i8\noutput y[i,j] : i32\n"
+                                      "y[i,j] = sum[r](x[i+r,j])")
+        for source, flags, note in ((blur, "--size 9 --outer i --space r --sram x=90", "but for the overlap"),
+                                    (self.write("filter.sys", FILTER), "-D n=45 -D m=9 --array 3 --space i --sram x=48", "but for the overlap"),
+                                    (PRODUCT, "-D M=4 -D N=14 -D K=3 --array 2x3 --space i,j --sram 1K --bandwidth 4", "loaded once")):
+            with self.subTest(flags):
+                self.assertIn(note, self.systole("map", source, *flags.split()).stdout)
+                self.passes(source, flags)
+                self.lint()
+
     def test_the_bench_sees_a_broken_rule(self):
         text = self.emit(PRODUCT, "--size 6 --array 2x2 --sram 1K --random 1")
         for old, new, complaint in (("m_axi_arburst = 2'd1", "m_axi_arburst = 2'd0", "doesn't increment"),
@@ -187,6 +277,7 @@ class NoWaste(ChipTest):
 
     def test_streams_run_forwards(self):
         self.assertNotIn("down to", self.check(self.write("filter.sys", FILTER), "-D n=9 -D m=4"))
+        self.assertNotIn("down to", self.check(self.exact("fir"), "-D n=9 -D m=4"))
 
     def test_the_first_comment_gives_the_cycles_that_the_bench_checks(self):
         cycles = re.search(r"takes (\d+) cycles, if nothing stalls", self.emit(PRODUCT, "--size 3 --random 1"))[1]

@@ -1,6 +1,7 @@
 systole_library(trace
   csv.cpp
   page.cpp
+  stage_labels.cpp
   table.cpp
   vcd.cpp
   USES systole_picture ${CSV_LIBRARY}

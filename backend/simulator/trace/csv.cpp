@@ -24,6 +24,10 @@ void write_frame(std::ostream& stream, const Array& array, const std::vector<Vec
       stream << fmt::format("{},{},{},{},{}\n", place, csv_field(array.signals[signal].name), csv_field(content->name),
                             content->value ? to_string(*content->value) : "", csv_field(content->formula));
     }
+    for (size_t stage = 0; stage < frame.pes[pe].pipeline.size(); ++stage)
+      if (const std::string& elements = frame.pes[pe].pipeline[stage]; !elements.empty())
+        stream << fmt::format("{},{},{},,\n", place, csv_field(fmt::format("stage {}", stage + 1)),
+                              csv_field(elements));
   }
 }
 

@@ -10,6 +10,7 @@
 #include "backend/picture/canvas/label.h"
 #include "backend/picture/captions.h"
 #include "backend/simulator/trace/player.h"
+#include "backend/simulator/trace/stage_labels.h"
 #include "backend/simulator/trace/trace.h"
 #include "ir/lattice.h"
 #include "mapping/array/inspect.h"
@@ -113,6 +114,7 @@ class StageWriter {
         return json::Object{{"text", printable(equation.second)},
                             {"colour", std::string(picture::colour_of(design_, equation.first->label()).strong)}};
       });
+      out.attribute("pipeline", stage_labels(array_));
       list(out, "superscripts", superscripts(),
            [](const auto& entry) { return json::Array{entry.first, entry.second}; });
       list(out, "signals", array_.signals, [&](const Signal& signal) { return describe(signal); });
@@ -148,7 +150,7 @@ class StageWriter {
         for (size_t id = 0; id < pe.signals.size(); ++id)
           if (pe.signals[id])
             width = std::max(width, text_size(caption_of(array_.signals[id], *pe.signals[id]), caption_font).x);
-    return {width, line_height * (lines_.size() + 1)};
+    return {width, line_height * (lines_.size() + (array_.pipeline ? 2 : 1))};
   }
 
   json::Value describe(const Signal& signal) const {
@@ -198,7 +200,9 @@ class StageWriter {
                                       std::optional<int>(content->link),
                                       content->equation.empty() ? -1 : equation_numbers_.at(content->equation)});
     }
-    return json::Object{{"busy", pe.busy}, {"signals", std::move(signals)}};
+    json::Array pipeline;
+    for (const std::string& elements : pe.pipeline) pipeline.push_back(printable(elements));
+    return json::Object{{"busy", pe.busy}, {"signals", std::move(signals)}, {"pipeline", std::move(pipeline)}};
   }
 
   json::Value describe(const std::vector<Crossing>& crossings, const std::vector<Port>& ports) const {

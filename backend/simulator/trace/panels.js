@@ -116,7 +116,7 @@ function drawRegisters(stage, cycle) {
   byId("overview").hidden = pe !== undefined;
   byId("detail").hidden = pe === undefined;
   if (!pe) return;
-  const { busy } = stage.frames[cycle].pes[stage.selected];
+  const { busy, pipeline } = stage.frames[cycle].pes[stage.selected];
   byId("pe-title").textContent = `PE (${pe.position}) ${busy ? "computes" : "is idle"}`;
   byId("registers").replaceChildren();
   stage.signals.forEach(({ name, type, colour }, signal) => {
@@ -125,5 +125,8 @@ function drawRegisters(stage, cycle) {
     const row = addRow(byId("registers"), name, text, content ? originOf(stage, pe, signal, content) : "");
     row.className = content ? "" : "empty";
     Object.assign(row.cells[0], { title: type }).style.color = colour;
+  });
+  pipeline.forEach((elements, at) => {
+    addRow(byId("registers"), stage.pipeline[at], elements || "empty").className = elements ? "" : "empty";
   });
 }

@@ -118,13 +118,22 @@ function drawToken(stage, token, cycle) {
   drawCaption(layer, [x, y], colour, token.caption);
 }
 
+/** A cell for each stage of a pipelined PE, which is filled while it works on a point. */
+function drawPipeline(stage, pipeline, [x, y]) {
+  const width = Math.min(12, (stage.peSize[0] - 16) / pipeline.length);
+  pipeline.forEach((elements, at) => shape(stage.inside, "rect", {
+    x: x + width * (at - pipeline.length / 2), y: y - 4, width, height: 8, class: elements ? "pipe full" : "pipe",
+  }));
+}
+
 /** Its operators, and below them a line for each variable. */
 function drawPe(stage, cycle, pe) {
   const { centre, element, symbol } = stage.pes[pe];
-  const { busy } = stage.frames[cycle].pes[pe];
+  const { busy, pipeline } = stage.frames[cycle].pes[pe];
   element.classList.toggle("busy", busy);
   element.classList.toggle("selected", pe === stage.selected);
-  const placeOf = (line) => along(centre, [0, LINE_HEIGHT], line - stage.lines.length / 2);
+  const placeOf = (line) => along(centre, [0, LINE_HEIGHT], line - (stage.lines.length + Math.sign(pipeline.length)) / 2);
+  drawPipeline(stage, pipeline, placeOf(stage.lines.length + 1));
   const [x, y] = placeOf(0);
   shape(stage.inside, "text", { x, y, class: "symbol", fill: busy ? "#22272e" : "#b4bbc4" }).textContent = symbol;
   stage.lines.forEach((signals, line) => {

@@ -5,6 +5,7 @@
 
 #include "backend/picture/canvas/label.h"
 #include "backend/picture/captions.h"
+#include "backend/simulator/trace/stage_labels.h"
 #include "backend/simulator/trace/trace.h"
 #include "ir/lattice.h"
 #include "mapping/array/inspect.h"
@@ -24,8 +25,8 @@ std::string cell_text(const Content& content) {
   return content.name + " = " + content.formula;
 }
 
-/// A row for each signal.
-std::vector<Row> rows_of(const Design& design, const Frame& frame) {
+/// A row for each signal, and for each stage of a pipeline.
+std::vector<Row> rows_of(const Design& design, const Frame& frame, const std::vector<std::string>& stages) {
   const Array& array = design.arrays[frame.stage];
   const std::vector<std::string> labels = signal_labels(array);
   std::vector<Row> rows;
@@ -40,6 +41,10 @@ std::vector<Row> rows_of(const Design& design, const Frame& frame) {
         " →" + (design.memory.variables[port.memory].role == Variable::Role::Local
                     ? "buffer"
                     : picture::port_label(design, array, port, drain.element));
+  }
+  for (size_t stage = 0; stage < stages.size(); ++stage) {
+    Row& row = rows.emplace_back(Row{fmt::to_string(frame.cycle), stages[stage]});
+    for (const PeState& pe : frame.pes) row.push_back(pe.pipeline.at(stage));
   }
   return rows;
 }
@@ -108,7 +113,9 @@ class TraceTable {
 
 std::string timing_table(const Design& design, const std::vector<Frame>& frames, int columns) {
   std::vector<TraceTable> tables(design.arrays.begin(), design.arrays.end());
-  for (const Frame& frame : frames) tables[frame.stage].add_cycle(rows_of(design, frame));
+  std::vector<std::vector<std::string>> stages;
+  std::ranges::transform(design.arrays, std::back_inserter(stages), stage_labels);
+  for (const Frame& frame : frames) tables[frame.stage].add_cycle(rows_of(design, frame, stages[frame.stage]));
   std::vector<std::string> texts;
   for (size_t stage = 0; stage < tables.size(); ++stage) {
     const std::string name = computed_labels(design.arrays[stage]).front();

@@ -13,7 +13,7 @@ namespace {
 constexpr std::string_view slave = R"(
 /* verilator lint_off WIDTH */
 localparam integer BYTES = {bytes}, QUEUE = 128;
-integer latency = 20, bandwidth = {bandwidth}, offset = -1, credit = 0, part, size;
+integer latency = 20, bandwidth = {bandwidth}, offset = -1, credit = 0, least, part, size;
 reg [7:0] memory [0:1024*{pages}-1];
 integer pages [0:{last} / 1024], pages_used = 0;
 reg [127:0] element;
@@ -21,7 +21,7 @@ reg [8*BYTES-1:0] bus_word;
 // The bursts that wait, each as its id, address, length and size; then the beats and the answers that do.
 reg [{burst}-1:0] reads [0:QUEUE-1], writes [0:QUEUE-1];
 reg [9*BYTES:0] write_beats [0:QUEUE-1];
-integer read_times [0:QUEUE-1], answer_times [0:QUEUE-1];
+integer read_times [0:QUEUE-1], beat_times [0:QUEUE-1], answer_times [0:QUEUE-1];
 integer reads_in = 0, reads_out = 0, read_beat = 0, writes_in = 0, writes_out = 0, write_beat = 0;
 integer beats_in = 0, beats_out = 0, answers_out = 0;
 wire [{burst}-1:0] ar = {{m_axi_arid, m_axi_araddr, m_axi_arlen, m_axi_arsize}};
@@ -29,7 +29,7 @@ wire [{burst}-1:0] aw = {{m_axi_awid, m_axi_awaddr, m_axi_awlen, m_axi_awsize}};
 wire [9*BYTES:0] w = {{m_axi_wlast, m_axi_wstrb, m_axi_wdata}};
 reg [{burst}-1:0] ar_before, aw_before, burst;
 reg [9*BYTES:0] w_before, write;
-reg ar_waits = 1'b0, aw_waits = 1'b0, w_waits = 1'b0;
+reg ar_waits = 1'b0, aw_waits = 1'b0, w_waits = 1'b0, may_read;
 reg [63:0] at;
 
 // A page gets its room when it is first used, since a buffer is as large as the greatest sizes need.
@@ -85,16 +85,20 @@ task bus_step;
     end
     if (m_axi_wvalid && m_axi_wready) begin
       write_beats[beats_in % QUEUE] = w;
+      beat_times[beats_in % QUEUE] = now;
       beats_in = beats_in + 1;
     end
     m_axi_arready <= reads_in - reads_out < QUEUE - 1 && !stalls_now(1);
     m_axi_awready <= writes_in - answers_out < QUEUE - 1 && !stalls_now(2);
     m_axi_wready <= beats_in - beats_out < 8 && !stalls_now(3);
 
-    // Reads and writes share the bandwidth.
-    if (bandwidth == 0) credit = 2 * BYTES;
-    else if (credit < 2 * BYTES) credit = credit + bandwidth;
-    if (beats_out != beats_in && writes_out != writes_in && credit > 0) begin
+    // Reads and writes share the bandwidth, the older first, and a narrow beat takes a whole cycle of it.
+    credit = bandwidth == 0 ? 2 * BYTES : credit < 0 ? credit + bandwidth : bandwidth;
+    least = bandwidth < BYTES ? bandwidth : BYTES;
+    may_read = (!m_axi_rvalid || m_axi_rready) && reads_out != reads_in && now >= read_times[reads_out % QUEUE] &&
+        !stalls_now(5);
+    if (beats_out != beats_in && writes_out != writes_in && credit > 0 &&
+        !(bandwidth > 0 && may_read && read_times[reads_out % QUEUE] < beat_times[beats_out % QUEUE])) begin
       burst = writes[writes_out % QUEUE];
       write = write_beats[beats_out % QUEUE];
       size = 1 << burst[2:0];
@@ -106,7 +110,7 @@ task bus_step;
           violates(!is_inside(at - at % BYTES + part, 1, 1'b1), "a write lies outside the outputs");
           memory[cell_of(at - at % BYTES + part)] = write[8*part +: 8];
         end
-      credit = credit - size;
+      credit = credit - (size > least ? size : least);
       beats_out = beats_out + 1;
       write_beat = write_beat == burst[10:3] ? 0 : write_beat + 1;
       if (write_beat == 0) begin
@@ -121,7 +125,7 @@ task bus_step;
       if (active) answers_out = answers_out + 1;
     end
     if (!m_axi_rvalid || m_axi_rready) begin
-      active = reads_out != reads_in && now >= read_times[reads_out % QUEUE] && credit > 0 && !stalls_now(5);
+      active = may_read && credit > 0;
       m_axi_rvalid <= active;
       if (active) begin
         burst = reads[reads_out % QUEUE];
@@ -134,7 +138,7 @@ task bus_step;
         m_axi_rdata <= bus_word;
         m_axi_rid <= burst >> (11 + {address});
         m_axi_rlast <= read_beat == burst[10:3];
-        credit = credit - size;
+        credit = credit - (size > least ? size : least);
         read_beat = read_beat == burst[10:3] ? 0 : read_beat + 1;
         if (read_beat == 0) reads_out = reads_out + 1;
       end

@@ -24,6 +24,24 @@ Net position_of(const Channel& channel, const Net& lane, int slot) {
   return channel.has_lanes_in_rows() ? slot * channel.view.lanes + lane : lane * channel.pack + slot;
 }
 
+/// The wires by which a channel's engine tells its memories where a unit is.
+struct PlaceWires : UnitPlace {
+  PlaceWires(Scope& scope, const Channel& channel) {
+    address = scope.wire(channel.name + "_place", address_format(channel));
+    if (straddles(channel) || !channel.buffer.is_store)
+      part = scope.wire(channel.name + "_lane", Format::of_width(width_for(channel.view.lanes * channel.pack - 1)));
+    if (straddles(channel)) onward = scope.wire(channel.name + "_onward", address_format(channel));
+  }
+
+  void drive(Scope& engine, const UnitPlace& place) const {
+    for (const auto wire : {&UnitPlace::address, &UnitPlace::part, &UnitPlace::onward})
+      if (!(this->*wire).value()) engine.assign(this->*wire, place.*wire);
+  }
+
+  /// In the memory for that place in a word.
+  Net address_at(const Net& position) const { return onward.value() ? address : mux(position < part, onward, address); }
+};
+
 /// In terms of the window's coordinates and the element's subscripts: that a drain writes it in that window.
 Guard written_in_window(const Channel& channel, const Geometry& geometry) {
   const Design& design = geometry.design();
@@ -56,7 +74,7 @@ Guard written_in_window(const Channel& channel, const Geometry& geometry) {
   for (size_t at = 0; at < channel.groups.size() && windows.regions.size() == 1; ++at) {
     const Region& region = windows.regions[0];
     const Affine subscript = Affine::index(window.size() + at);
-    const int64_t lanes = at == channel.last() && channel.has_lanes_in_rows() ? channel.view.lanes : 1;
+    const int64_t lanes = at == channel.last() ? channel.lanes_along(at) : 1;
     known = known && region.when;
     for (const Affine& low : region.lows[at]) known = known && Guard::at_most(lanes * floor_div(low, lanes), subscript);
     for (const Affine& high : region.highs[at]) known = known && Guard::at_most(subscript, high);
@@ -67,17 +85,21 @@ Guard written_in_window(const Channel& channel, const Geometry& geometry) {
 }  // namespace
 
 StageBuffers::WindowEvents StageBuffers::write_events(const Channel& channel) {
-  const auto event = [&](const char* ending, const char* label, int64_t start, const Pace& pace,
+  const auto event = [&](const char* ending, const char* label, int64_t start, const Pace& pace, const Windows& windows,
                          Net WindowTests::* test) {
     const Net is_due = scope_.reg(channel.name + ending);
     Scope& scope = scope_.block(channel.name + label);
     const Odometer::Shown shown =
         stage_.count_ahead(scope, {Nets(stage_.geometry.axes())}, Affine::number(start), pace);
-    scope.update(is_due, {{!pace.run, 0}, {pace.advance, window_at(channel, stage_.geometry, shown).*test}});
+    const Windows& own = channel.buffer.windows;
+    const Net has_bank = takes_bank(channel, box_of(channel, own, window_at(own, stage_.geometry, shown).start));
+    scope.update(is_due, {{!pace.run, 0}, {pace.advance, window_at(windows, stage_.geometry, shown).*test & has_bank}});
     return is_due;
   };
-  const Net is_opening = event("_opening", "_starts", channel.buffer.early, ahead_, &WindowTests::is_first);
-  const Net is_closing = event("_closing", "_ends", channel.buffer.late, stage_.pace, &WindowTests::is_last);
+  const Net is_opening =
+      event("_opening", "_starts", channel.buffer.early, ahead_, pieces_of(channel), &WindowTests::is_first);
+  const Net is_closing =
+      event("_closing", "_ends", channel.buffer.late, stage_.pace, channel.buffer.windows, &WindowTests::is_last);
   return {is_opening, scope_.let(channel.name + "_opens", ahead_.advance & is_opening),
           scope_.let(channel.name + "_frees", stage_.pace.run & stage_.pace.advance & is_closing)};
 }
@@ -103,26 +125,36 @@ void StageBuffers::write_load(const Channel& channel) {
   const WindowEvents events = write_events(channel);
   const Net writes = scope_.wire(name + "_writes");
   const Net unit = scope_.wire(name + "_unit", Format::of_width(channel.unit * memory.width()));
-  const Net address = scope_.wire(name + "_place", address_format(channel));
-  const Net part = scope_.wire(name + "_lane", format_of(Interval{0, std::max<int64_t>(channel.view.lanes - 1, 1)}));
+  const PlaceWires place(scope_, channel);
+  const Net count = straddles(channel) ? scope_.wire(name + "_count", format_of(Interval{0, channel.unit})) : 0;
   const Net waits = scope_.wire(name + "_waits");
   waits_ = waits_ | waits;
 
   Scope& engine = scope_.block(name + "_engine");
-  const Net may_start = engine.wire("may_start");
-  const Loading loading = write_loading(engine, stage_.chip, channel, is_current_, may_start);
-  engine.assign(may_start, count_between(engine, "claimed", banks, is_current_, loading.starts, events.frees) != banks);
+  const Net has_bank = engine.wire("has_bank");
+  const Loading loading = write_loading(engine, stage_.chip, channel, is_current_, has_bank);
+  engine.assign(has_bank, count_between(engine, "claimed", banks, is_current_, loading.claims, events.frees) != banks);
   // A cycle more lets a block RAM read what has just been written.
   const Net has_landed = delayed(loading.finishes & is_current_, 1, 1);
-  engine.assign(
-      waits, events.is_opening & (count_between(engine, "loaded", banks, is_current_, has_landed, events.opens) == 0));
+  engine.assign(waits, events.is_opening & (count_between(engine, "loaded", pieces_in_banks(stage_.chip, channel),
+                                                          is_current_, has_landed, events.opens) == 0));
   engine.assign(writes, is_current_ & loading.writes);
   engine.assign(unit, loading.unit);
-  engine.assign(address, loading.place.address);
-  engine.assign(part, loading.place.part);
+  place.drive(engine, loading.place);
+  if (straddles(channel)) engine.assign(count, loading.count);
   if (channel.copies) {
-    stage_.copying[channel.buffer.memory] = {writes, address, unit};
+    stage_.copying[channel.buffer.memory] = {writes, place.address, unit};
     return;
+  }
+
+  if (straddles(channel)) {
+    const int64_t elements = channel.view.lanes * channel.pack;
+    const auto [bank, position] = scope_.loop(name + "_bank", "lane", {0, elements - 1});
+    const NetArray words =
+        bank.memory("words", Format::of_width(memory.width()), std::max<int64_t>(channel.words(), 2), "no_rw_check");
+    const Net at = bank.let("slot", in_ring(position + elements - place.part, elements));
+    bank.update(words[{place.address_at(position)}], {{writes & (at < count), part_at(unit, at, memory.width())}});
+    return write_ports(channel);
   }
 
   const auto [bank, lane] = scope_.loop(name + "_bank", "lane", {0, channel.view.lanes - 1});
@@ -133,8 +165,8 @@ void StageBuffers::write_load(const Channel& channel) {
     word.push_back(part_of(unit,
                            channel.has_lanes_in_rows() ? position_of(channel, lane, slot) % channel.unit : Net(slot),
                            memory.width()));
-  const Net is_meant = part == (channel.has_lanes_in_rows() ? lane / channel.unit : lane);
-  bank.update(words[{address}], {{writes & is_meant, channel.has_lanes_in_rows() ? concat(word) : unit}});
+  const Net is_meant = place.part == (channel.has_lanes_in_rows() ? lane / channel.unit : lane);
+  bank.update(words[{place.address}], {{writes & is_meant, channel.has_lanes_in_rows() ? concat(word) : unit}});
   write_ports(channel);
 }
 
@@ -148,13 +180,13 @@ void StageBuffers::write_store(const Channel& channel) {
   const WindowEvents events = write_events(channel);
   const int64_t memories = channel.view.lanes * channel.pack;
   const Net reads = scope_.wire(name + "_reads");
-  const Net address = scope_.wire(name + "_place", address_format(channel));
+  const PlaceWires wires(scope_, channel);
   const Net all = scope_.wire(name + "_words", Format::of_width(static_cast<int>(memories) * memory.width()));
   const auto [bank, position] = scope_.loop(name + "_bank", "lane", {0, memories - 1});
   const NetArray words =
       bank.memory("words", memory.format(), std::max<int64_t>(channel.words(), 2), "nomem2reg, no_rw_check");
   const Net word = bank.reg("word", memory.format());
-  bank.update(word, {{reads, words[{address}]}});
+  bank.update(word, {{reads, words[{wires.address_at(position)}]}});
   bank.assign(part_of(all, position, memory.width()), word);
   write_ports(channel);
 
@@ -165,8 +197,13 @@ void StageBuffers::write_store(const Channel& channel) {
   Scope& engine = scope_.block(name + "_engine");
   const auto read = [&](const Net& now, const UnitPlace& place, const Nets&) {
     engine.assign(reads, now);
-    engine.assign(address, place.address);
-    return part_at(all, delayed(place.part, 1, now), channel.unit * memory.width());
+    wires.drive(engine, place);
+    const Net part = delayed(place.part, 1, now);
+    if (!straddles(channel))
+      return part_at(all, part, (channel.has_lanes_in_rows() ? channel.unit : channel.pack) * memory.width());
+    Nets unit;
+    for (int at = channel.unit; at-- > 0;) unit.push_back(part_at(all, in_ring(part + at, memories), memory.width()));
+    return concat(unit);
   };
   const Net may_start = engine.wire("may_start");
   const Storing storing = write_storing(engine, stage_.chip, channel, is_current_, may_start,
@@ -186,18 +223,21 @@ void StageBuffers::write_ports(const Channel& channel) {
     if (at == channel.ports.size()) continue;
     const PortControl port = write_port(scope_, stage_, edge, !is_store);
     Scope& scope = port.pe.scope;
-    const WindowTests window = window_at(channel, stage_.geometry, port.ahead);
-    const int64_t banks = channel.buffer.banks;
-    const Net bank = banks == 1 ? Net(0) : scope.reg("turn", format_of(Interval{0, banks - 1}));
-    if (banks > 1)
-      scope.update(
-          bank, {{!stage_.pace.run, 0}, {stage_.pace.advance & window.is_last, mux(bank == banks - 1, 0, bank + 1)}});
+    const WindowTests window = window_at(channel.buffer.windows, stage_.geometry, port.ahead);
+    const Box box = box_of(channel, channel.buffer.windows, window.start);
+    const Net moves = stage_.pace.advance & takes_bank(channel, box);
+    const Net bank = count_round(scope, "turn", channel.turns(), {stage_.pace.run, moves & window.is_last});
 
     const auto [lane, place] = find_group(stage_.geometry, channel.ports[at], channel.view);
-    const Box box = box_of(channel, window.start);
     Nets groups;
     for (size_t dimension = 0; dimension < place.size(); ++dimension)
       groups.push_back(port.ahead.coordinates.number(place[dimension]) - box.lows[dimension]);
+    if (channel.buffer.slides) {
+      const Slide slide = write_slide(scope, channel, box, {stage_.pace.run, moves & window.is_first});
+      Net& group = groups[*channel.along];
+      group = in_ring(mux(window.is_first, slide.next, slide.corner) + assume(group, {0, channel.slice - 1}),
+                      channel.groups[*channel.along]);
+    }
     const Net column = assume(groups.back(), {0, channel.groups.back() - 1});
     const int shift = std::countr_zero<unsigned>(channel.pack);
     const Net address = port.now(
@@ -208,7 +248,13 @@ void StageBuffers::write_ports(const Channel& channel) {
     const auto word = [&](const Net& memory, int word_width) {
       return reference(channel.name + "_bank[{}].words[{}]", Format::of_width(word_width), {memory, address});
     };
-    if (!is_store) feed_word(stage_, edge, port.pe, part_at(word(own_lane, channel.pack * width), slot, width));
+    if (!is_store) {
+      Nets slots;
+      for (int own = channel.pack; straddles(channel) && own-- > 0;)
+        slots.push_back(word(position_of(channel, own_lane, own), width));
+      feed_word(stage_, edge, port.pe,
+                part_at(slots.empty() ? word(own_lane, channel.pack * width) : concat(slots), slot, width));
+    }
     for (int own = 0; is_store && own < channel.pack; ++own)
       scope.update(word(position_of(channel, own_lane, own), width),
                    {{stage_.pace.advance & port.due & (slot == own), edge.wires[stage_.here(port.pe)]}});

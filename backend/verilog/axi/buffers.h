@@ -23,7 +23,7 @@ class StageBuffers {
   const Net& is_settled() const { return is_settled_; }
 
  private:
-  /// The ports are about to use a window for the first time, and have just used one for the last.
+  /// The ports are about to use a piece for the first time, and have just used a window for the last.
   struct WindowEvents {
     Net is_opening;
     Net opens;

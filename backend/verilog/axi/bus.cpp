@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
+
+#include "mapping/array/windows.h"
 
 namespace systole::verilog {
 namespace {
@@ -16,16 +19,20 @@ int size_of(const Chip& chip, const Channel& channel) {
   return std::countr_zero<unsigned>(channel.unit * bytes_of(chip.memories[channel.buffer.memory].variable.type));
 }
 
-/// Those with the shortest windows come first, as they have the least time.
-std::vector<const Channel*> by_urgency(const Chip& chip, bool are_stores) {
+/// Those with the smallest boxes come first: they hold the others up least, and mostly have the least time.
+std::vector<const Channel*> by_urgency(const Chip& chip) {
   std::vector<const Channel*> channels;
-  for (const Channel& channel : chip.bus.channels)
-    if (channel.buffer.is_store == are_stores) channels.push_back(&channel);
-  std::ranges::stable_sort(channels, {}, [](const Channel* channel) {
-    const Windows& windows = channel->buffer.windows;
-    return std::tuple(-windows.level, windows.chunk == 0, windows.chunk);
+  channels.reserve(chip.bus.channels.size());
+  for (const Channel& channel : chip.bus.channels) channels.push_back(&channel);
+  std::ranges::stable_sort(channels, {}, [&](const Channel* channel) {
+    return mapping::bytes_of(chip.design, channel->buffer) / channel->buffer.banks;
   });
   return channels;
+}
+
+/// Whether a channel's request holds up less urgent reads, or writes. The two share a bandwidth that has a limit.
+Net holds_up(const Chip& chip, const Channel& channel, bool stores) {
+  return channel.buffer.is_store == stores || chip.design.bandwidth > 0 ? request_of(chip.bus, channel).valid : 0;
 }
 
 /// Loads the registers of an address channel, `ar` or `aw`, from the request that is taken.
@@ -55,10 +62,11 @@ void write_reading(Scope& top, const Chip& chip) {
   Net asked = 0;
   Net accepts = 0;
   std::vector<std::pair<const Channel*, Net>> grants;
-  for (const Channel* channel : by_urgency(chip, false)) {
+  for (const Channel* channel : by_urgency(chip)) {
+    const Net has_turn = std::exchange(is_free, is_free & !holds_up(chip, *channel, false));
+    if (channel->buffer.is_store) continue;
     const BusRequest request = request_of(chip.bus, *channel);
-    top.assign(request.taken, is_free & request.valid);
-    is_free = is_free & !request.valid;
+    top.assign(request.taken, has_turn & request.valid);
     grants.emplace_back(channel, request.taken);
     asked = mux(request.taken, request.length + 1, asked);
     accepts = accepts | ((signal("rid") == channel->id) & request.accepts);
@@ -78,10 +86,11 @@ void write_writing(Scope& top, const Chip& chip) {
   Net any = 0;
   std::vector<std::pair<const Channel*, Net>> grants;
   std::vector<netlist::Alternative> data, strobes, lasts{{reset, 0}}, bursts{{reset, 0}};
-  for (const Channel* channel : by_urgency(chip, true)) {
+  for (const Channel* channel : by_urgency(chip)) {
+    const Net has_turn = std::exchange(may_begin, may_begin & !holds_up(chip, *channel, true));
+    if (!channel->buffer.is_store) continue;
     const BusRequest request = request_of(chip.bus, *channel);
-    top.assign(request.taken, request.valid & has_room & ((!request.first) | may_begin));
-    may_begin = may_begin & !request.valid;
+    top.assign(request.taken, request.valid & has_room & ((!request.first) | has_turn));
     grants.emplace_back(channel, request.taken & request.first);
     data.push_back({request.taken, request.data});
     strobes.push_back({request.taken, request.strobes});

@@ -6,19 +6,18 @@
 
 #include "backend/verilog/chip.h"
 #include "ir/traverse.h"
+#include "mapping/array/windows.h"
 
 namespace systole::verilog {
 namespace {
 
-constexpr int64_t widest_bus = 128;
 /// With no limit on the bandwidth, the bus keeps up with the array's average, between these widths.
 constexpr Interval usual_bus{4, 32};
 
-constexpr std::array<std::string_view, 38> endings{
-    "_valid",  "_address", "_length", "_taken",  "_accepts", "_first",   "_last",  "_data",   "_strobes", "_bank",
-    "_unit",   "_writes",  "_place",  "_lane",   "_asking",  "_taking",  "_opens", "_frees",  "_waits",   "_settled",
-    "_words",  "_engine",  "_starts", "_ends",   "_opening", "_closing", "_count", "_full",   "_free",    "_claimed",
-    "_loaded", "_stored",  "_reads",  "_column", "_select",  "_lands",   "_steps", "_written"};
+constexpr std::array<std::string_view, 27> endings{
+    "_valid", "_address", "_length", "_taken", "_accepts", "_first",   "_last",  "_data",  "_strobes",
+    "_bank",  "_unit",    "_writes", "_place", "_lane",    "_opens",   "_frees", "_waits", "_settled",
+    "_words", "_engine",  "_starts", "_ends",  "_opening", "_closing", "_reads", "_count", "_onward"};
 
 /// The subscripts in a view, whose dimensions each stand for some neighbouring ones of the variable.
 std::vector<Affine> in_view(const Layout& box, const Shape& view, const std::vector<Affine>& element) {
@@ -60,7 +59,11 @@ std::vector<Channel> channels_of(const Chip& chip, size_t stage) {
   const Array& array = geometry.array();
   std::vector<Channel> channels;
   for (const PortBuffer& buffer : array.port_buffers)
-    if (chip.memories[buffer.memory].is_external()) channels.push_back({.stage = stage, .buffer = buffer});
+    if (chip.memories[buffer.memory].is_external())
+      channels.push_back({.stage = stage,
+                          .buffer = buffer,
+                          .is_ordered = mapping::passes_through(array, buffer.memory),
+                          .along = mapping::sliced_along(array, buffer)});
   for (size_t id = 0; id < chip.memories.size(); ++id) {
     if (!chip.memories[id].is_external()) continue;
     for (const bool is_store : {false, true}) {
@@ -95,10 +98,10 @@ int bus_bytes(const Chip& chip) {
   }
   for (const Memory& memory : chip.memories)
     if (memory.is_external()) bytes = std::max<int64_t>(bytes, bytes_of(memory.variable.type));
-  return static_cast<int>(std::bit_ceil<uint64_t>(std::min(bytes, widest_bus)));
+  return static_cast<int>(std::bit_ceil<uint64_t>(std::min(bytes, mapping::widest_word)));
 }
 
-void lay_out(const Chip& chip, Channel& channel, int bus_bytes) {
+void add_lanes(const Chip& chip, Channel& channel) {
   const PortBuffer& buffer = channel.buffer;
   const Memory& memory = chip.memories[buffer.memory];
   Layout& view = channel.view = {.first = std::vector<Affine>(buffer.view.size()), .shape = buffer.view};
@@ -115,28 +118,41 @@ void lay_out(const Chip& chip, Channel& channel, int bus_bytes) {
     if (!geometry.where(port.guard).is_empty()) accesses.push_back({&geometry, &port, buffer.is_store});
   }
   if (!accesses.empty()) view = bank_layout(view, accesses);
+}
 
-  channel.groups = buffer.bank;
-  for (int64_t& extent : channel.groups) extent = std::max<int64_t>(extent, 1);
+/// The most groups that a box reaches into along a dimension.
+int64_t groups_along(const Channel& channel, size_t at) {
+  const int64_t grain = channel.grain_along(at);
   const auto is_aligned = [&](const Region& region) {
-    return std::ranges::all_of(region.lows[view.dimension],
-                               [&](const Affine& low) { return view.lanes * floor_div(low, view.lanes) == low; });
+    return std::ranges::all_of(region.lows[at],
+                               [&](const Affine& low) { return grain * floor_div(low, grain) == low; });
   };
-  int64_t& along = channel.groups[view.dimension];
-  const int64_t slack = std::ranges::all_of(buffer.windows.regions, is_aligned) ? 0 : view.lanes - 1;
-  along = std::clamp<int64_t>(view.group_shape()[view.dimension], 1, (along + slack - 1) / view.lanes + 1);
+  const int64_t slack = std::ranges::all_of(channel.buffer.windows.regions, is_aligned) ? 0 : grain - 1;
+  const int64_t extent = std::min(channel.view.shape[at], channel.buffer.bank[at] + slack);
+  return ceil_div(std::max<int64_t>(extent, 1), grain) * (grain / channel.lanes_along(at));
+}
 
-  const int64_t row = channel.groups.back() * (channel.has_lanes_in_rows() ? view.lanes : 1);
-  int64_t unit = std::min<int64_t>(bus_bytes / bytes_of(memory.variable.type), std::bit_ceil<uint64_t>(row));
-  if (channel.has_lanes_in_rows() && !std::has_single_bit<uint64_t>(view.lanes)) unit = std::gcd(unit, view.lanes);
-  channel.unit = channel.copies ? 1 : static_cast<int>(unit);
-  channel.pack = channel.has_lanes_in_rows() ? static_cast<int>(std::max<int64_t>(unit / view.lanes, 1)) : channel.unit;
+/// `word` is the elements that the bus can move in a beat.
+void lay_out(Channel& channel, int64_t word) {
+  channel.groups = channel.buffer.bank;
+  const size_t last = channel.last();
+  const int64_t lanes = channel.lanes_along(last);
+  const int64_t groups = groups_along(channel, last);
+  const int64_t filled = ceil_div(word, lanes);
+  channel.unit = static_cast<int>(word);
+  // A word holds a beat, or else a whole row.
+  const bool grows = channel.along == last && (groups > 1 || channel.buffer.slides);
+  channel.pack = static_cast<int>(std::bit_ceil<uint64_t>(grows ? filled : std::min(filled, groups)));
+  for (size_t at = 0; at <= last; ++at) channel.groups[at] = groups_along(channel, at);
+  if (!channel.buffer.slides) return;
+  channel.slice = channel.groups[*channel.along];
+  channel.groups[*channel.along] *= channel.buffer.banks;
 }
 
 }  // namespace
 
 int64_t Channel::words() const {
-  return std::reduce(groups.begin(), groups.end() - 1, buffer.banks * words_in_row(), std::multiplies());
+  return std::reduce(groups.begin(), groups.end() - 1, turns() * words_in_row(), std::multiplies());
 }
 
 Bus plan_bus(Chip& chip) {
@@ -155,7 +171,11 @@ Bus plan_bus(Chip& chip) {
     channel.id = static_cast<int>(&channel - bus.channels.data());
     const char* role = channel.fills ? "_fill" : channel.buffer.is_store ? "_store" : "_load";
     channel.name = chip.names.fresh_stem(chip.memories[channel.buffer.memory].stem + role, endings);
-    lay_out(chip, channel, bus.bytes);
+    add_lanes(chip, channel);
+    const VariableId id = channel.buffer.memory;
+    const int64_t word = chip.design.bandwidth > 0 ? mapping::word_of(chip.design, id)
+                                                   : bus.bytes / bytes_of(chip.memories[id].variable.type);
+    lay_out(channel, channel.copies ? 1 : word);
   }
   return bus;
 }

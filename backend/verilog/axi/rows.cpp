@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <bit>
+#include <numeric>
 
 namespace systole::verilog {
 namespace {
@@ -15,7 +16,7 @@ Counting counting_of(const Chip& chip, const Channel& channel) {
   Counting counting{.before = {{}, chip.sizes}};
   if (!channel.stage) return counting;
   const Array& array = chip.design.arrays[*channel.stage];
-  const Windows& windows = channel.buffer.windows;
+  const Windows& windows = pieces_of(channel);
   counting.before.indices.resize(array.axes.size());
   counting.counters.assign(array.counters.begin(),
                            array.counters.begin() + windows.level + (windows.chunk > 0 ? 1 : 0));
@@ -26,10 +27,57 @@ Counting counting_of(const Chip& chip, const Channel& channel) {
   return counting;
 }
 
+Net divided(const Net& value, int64_t divisor) {
+  return Coordinates{{value}}.number(floor_div(Affine::index(0), divisor));
+}
+
+/// The piece that the walk enters next.
+struct Piece {
+  Box box;         ///< Its `lows` are those of the window's whole box.
+  Net claims = 1;  ///< It is its window's first.
+  Net corner = 0;  ///< Where the whole box lies in the ring, once it has been entered.
+};
+
+Piece write_piece(Scope& scope, const Channel& channel, const Counting& counting, const Reading& reading,
+                  const Coordinates& window, const Box& box, const Clocking& clocking) {
+  Piece piece{box};
+  if (!channel.along) return piece;
+  const size_t along = *channel.along;
+  Net& first = piece.box.firsts[along];
+  Net& high = piece.box.highs[along];
+  Net continues;
+  if (channel.buffer.parts) {
+    Net is_last = 1;
+    for (size_t at = channel.buffer.windows.level; at < reading.values.size(); ++at) {
+      piece.claims = piece.claims & (reading.values[at] == bounds_of(counting.counters[at], window).first);
+      is_last = is_last & reading.at_end[at];
+    }
+    const Box part = box_of(channel, *channel.buffer.parts, window);
+    high = mux(is_last, high, min(high, part.highs[along]));
+    piece.box.is_empty = part.is_empty & !is_last;
+    continues = !piece.claims;
+  } else {
+    const Slide slide = write_slide(scope, channel, box, clocking);
+    continues = slide.overlaps;
+    piece.corner = slide.corner;
+  }
+  // A word is loaded whole, so that the next piece starts with a word of its own.
+  const bool slides = channel.buffer.slides.has_value();
+  const int64_t grain = std::lcm(channel.grain_along(along), slides ? 1 : channel.unit);
+  if (along == channel.last() && grain > 1) {
+    const Net end = slides ? window.number(channel.view.extents[along] - 1) : box.highs[along];
+    high = assume(min(grain * divided(high, grain) + (grain - 1), end), {0, channel.view.shape[along] - 1});
+  }
+  const Net next = scope.reg("next_slice", format_of(Interval{0, channel.view.shape[along]}));
+  first = mux(continues, next, first);
+  piece.box.is_empty = piece.box.is_empty | (high < first);
+  scope.update(next, {{clocking.advance, mux(piece.box.is_empty, first, high + 1)}});
+  return piece;
+}
+
 }  // namespace
 
-WindowTests window_at(const Channel& channel, const Geometry& geometry, const Odometer::Shown& shown) {
-  const Windows& windows = channel.buffer.windows;
+WindowTests window_at(const Windows& windows, const Geometry& geometry, const Odometer::Shown& shown) {
   const std::vector<Counter>& counters = geometry.array().counters;
   WindowTests tests{shown.coordinates, shown.is_live, shown.is_live};
   for (size_t at = windows.level; at < counters.size(); ++at) {
@@ -48,14 +96,15 @@ WindowTests window_at(const Channel& channel, const Geometry& geometry, const Od
   return tests;
 }
 
-Box box_of(const Channel& channel, const Coordinates& window) {
+Box box_of(const Channel& channel, const Windows& windows, const Coordinates& window) {
   const Layout& view = channel.view;
   const size_t rank = view.shape.size();
   Box box{Nets(rank), Nets(rank), Nets(rank), 1};
-  for (const Region& region : channel.buffer.windows.regions) {
+  for (const Region& region : windows.regions) {
     Box own{{}, {}, {}, !window.condition(region.when)};
     for (size_t at = 0; at < rank; ++at) {
-      const int64_t lanes = at == view.dimension ? view.lanes : 1;
+      const int64_t lanes = channel.lanes_along(at);
+      const int64_t grain = channel.grain_along(at);
       const auto tightest = [&](const std::vector<Affine>& bounds, int64_t divisor, auto choose) {
         Net bound = window.number(floor_div(bounds[0], divisor));
         for (const Affine& other : std::span(bounds).subspan(1))
@@ -66,11 +115,10 @@ Box box_of(const Channel& channel, const Coordinates& window) {
       const Net high = tightest(region.highs[at], 1, netlist::min);
       const ValueRange all{0, std::max<int64_t>(view.shape[at] - 1, 0)};
       own.is_empty = own.is_empty | (high < first);
-      own.lows.push_back(
-          assume(lanes == 1 ? first : tightest(region.lows[at], lanes, netlist::max), {0, all.greatest / lanes}));
-      own.firsts.push_back(at == channel.last() && lanes > 1 ? lanes * own.lows.back()
-                           : lanes == 1                      ? own.lows.back()
-                                                             : assume(first, all));
+      const Net low =
+          assume(grain == 1 ? first : tightest(region.lows[at], grain, netlist::max), {0, all.greatest / grain});
+      own.lows.push_back(grain / lanes * low);
+      own.firsts.push_back(at == channel.last() || grain == 1 ? grain * low : assume(first, all));
       own.highs.push_back(assume(high, all));
     }
     for (size_t at = 0; at < rank; ++at) {
@@ -84,6 +132,29 @@ Box box_of(const Channel& channel, const Coordinates& window) {
     box.is_empty = box.is_empty & own.is_empty;
   }
   return box;
+}
+
+Net in_ring(const Net& place, int64_t size) { return assume(mux(place >= size, place - size, place), {0, size - 1}); }
+
+Slide write_slide(Scope& scope, const Channel& channel, const Box& box, const Clocking& clocking) {
+  const size_t along = *channel.along;
+  const auto before = [&](const char* name, size_t at, const Net& value) {
+    return held(scope, fmt::format("{}{}_before", name, at), clocking.advance, value);
+  };
+  const Net has_box = scope.reg("has_box");
+  scope.update(has_box, {{!clocking.run, 0}, {clocking.advance, 1}});
+  Net overlaps = has_box;
+  for (size_t at = 0; at < box.firsts.size(); ++at) {
+    const Net first = before("first", at, box.firsts[at]);
+    const Net high = before("last", at, box.highs[at]);
+    overlaps = overlaps & (at == along ? (box.firsts[at] >= first) & (box.firsts[at] <= high)
+                                       : (box.firsts[at] == first) & (box.highs[at] == high));
+  }
+  const Net moved = assume(box.lows[along] - before("low", along, box.lows[along]), {0, channel.slice});
+  const Net corner = scope.reg("corner", format_of(Interval{0, channel.groups[along] - 1}));
+  const Net next = in_ring(corner + mux(overlaps, moved, channel.slice), channel.groups[along]);
+  scope.update(corner, {{!clocking.run, 0}, {clocking.advance, next}});
+  return {overlaps, next, corner};
 }
 
 Net place_of_row(const Channel& channel, const Net& bank, const Nets& groups) {
@@ -108,25 +179,21 @@ RowWalk::RowWalk(Chip& chip, const Channel& channel)
   const Net base = module.input("base", chip.bus.address_format());
   for (const OpenSize& size : chip.design.open_sizes)
     module.input(chip.sizes[size.param]->text, chip.sizes[size.param].format());
-  const auto held = [&](const std::string& name, const Net& when, const Net& value) {
-    if (value.value()) return value;
-    const Net kept = module.reg(name, value.format());
-    module.update(kept, {{when, value}});
-    return kept;
-  };
 
-  module.comment("The next window, and its box.");
+  module.comment("The next piece. Windows that have no box are passed over.");
   const Net starts = module.wire("enters");
+  const Net skips = module.wire("skips");
   const Counting counting = counting_of(chip, channel);
-  const Reading reading = add_counters(module, counting, {run, starts});
+  const Reading reading = add_counters(module, counting, {run, starts | skips});
   const Net has_more = module.reg("has_more");
-  module.update(has_more, {{!run, 1}, {starts & reading.is_last, 0}});
+  module.update(has_more, {{!run, 1}, {(starts | skips) & reading.is_last, 0}});
   Coordinates window = counting.before;
   window.indices.insert(window.indices.end(), reading.values.begin(), reading.values.end());
-  const Box box = box_of(channel, window);
-  const int64_t banks = channel.buffer.banks;
-  const Net bank = banks == 1 ? Net(0) : module.reg("bank", format_of(Interval{0, banks - 1}));
-  if (banks > 1) module.update(bank, {{!run, banks - 1}, {starts, mux(bank == banks - 1, 0, bank + 1)}});
+  const Box whole = box_of(channel, channel.buffer.windows, window);
+  module.assign(skips, run & has_more & !takes_bank(channel, whole));
+  const Piece piece = write_piece(module, channel, counting, reading, window, whole, {run, starts});
+  const Box& box = piece.box;
+  const Net bank = count_round(module, "bank", channel.turns(), {run, starts & piece.claims}, channel.turns() - 1);
 
   module.blank();
   module.comment("The row at hand.");
@@ -135,29 +202,34 @@ RowWalk::RowWalk(Chip& chip, const Channel& channel)
   const Net is_busy = module.reg("is_busy");
   const Net is_offered = module.reg("is_offered");
   const Net passes = module.let("passes", is_busy & ((!is_offered) | take));
-  const Net is_empty = held("is_empty", starts, box.is_empty);
+  const Net is_empty = held(module, "is_empty", starts, channel.is_ordered || channel.along ? box.is_empty : 0);
+  const auto group_of = [&](size_t at, const Net& subscript) {
+    const Net group =
+        divided(subscript, channel.lanes_along(at)) - held(module, fmt::format("low{}", at), starts, box.lows[at]);
+    if (!channel.buffer.slides || channel.along != at) return assume(group, {0, channel.groups[at] - 1});
+    return in_ring(piece.corner + assume(group, {0, channel.slice}), channel.groups[at]);
+  };
   Nets subscripts(last + 1);
   Nets groups(last + 1);
   Net carry = 1;
   Net lane = 0;
-  subscripts[last] = held("first_column", starts, box.firsts[last]);
+  subscripts[last] = held(module, "first_column", starts, box.firsts[last]);
+  if (channel.along == last) groups[last] = group_of(last, subscripts[last]);
   for (size_t at = last; at-- > 0;) {
-    const Net first = held(fmt::format("first{}", at), starts, box.firsts[at]);
-    const Net high = held(fmt::format("last{}", at), starts, box.highs[at]);
+    const Net first = held(module, fmt::format("first{}", at), starts, box.firsts[at]);
+    const Net high = held(module, fmt::format("last{}", at), starts, box.highs[at]);
     const Net row = subscripts[at] =
         module.reg(fmt::format("row{}", at), format_of(Interval{0, std::max<int64_t>(view.shape[at] - 1, 1)}));
     module.update(row, {{starts, box.firsts[at]}, {passes & carry, mux(row == high, first, row + 1)}});
     carry = carry & (row == high);
-    const int64_t lanes = at == view.dimension ? view.lanes : 1;
-    const Coordinates own{{row, first}};
-    groups[at] = own.number(floor_div(Affine::index(0), lanes) - floor_div(Affine::index(1), lanes));
-    if (lanes > 1) lane = own.number(floor_mod(Affine::index(0), lanes));
+    groups[at] = group_of(at, row);
+    if (channel.lanes_along(at) > 1) lane = Coordinates{{row}}.number(floor_mod(Affine::index(0), view.lanes));
   }
-  const int64_t longest = channel.groups[last] * (channel.has_lanes_in_rows() ? view.lanes : 1);
-  const Net count =
-      held("length", starts, assume(mux(box.is_empty, 0, box.highs[last] - box.firsts[last] + 1), {0, longest}));
+  const int64_t longest = channel.groups[last] * channel.lanes_along(last);
+  const Net length = assume(box.highs[last] - box.firsts[last] + 1, {0, longest});
+  const Net count = held(module, "length", starts, is_empty.is(0) ? length : mux(box.is_empty, 0, length));
   const Net closes = is_empty | carry;
-  module.assign(starts, run & has_more & may_start & ((!is_busy) | (passes & closes)));
+  module.assign(starts, run & has_more & takes_bank(channel, whole) & may_start & ((!is_busy) | (passes & closes)));
   module.update(is_busy, {{!run, 0}, {starts, 1}, {passes & closes, 0}});
   module.update(is_offered, {{!run, 0}, {1, passes | (is_offered & !take)}});
 
@@ -167,18 +239,22 @@ RowWalk::RowWalk(Chip& chip, const Channel& channel)
   const int shift = std::countr_zero<unsigned>(bytes_of(chip.memories[channel.buffer.memory].variable.type));
   module.blank();
   module.comment("The row on offer.");
-  outputs_ = {{"starts", starts}, {"is_over", (!has_more) & (!is_busy) & !is_offered}, {"valid", is_offered}};
+  outputs_ = {{"starts", starts},
+              {"claims", piece.claims},
+              {"is_over", (!has_more) & (!is_busy) & !is_offered},
+              {"valid", is_offered}};
   const auto offer = [&](const std::string& name, const Net& value) {
-    outputs_.emplace_back(name, held("offered_" + name, passes, value));
+    outputs_.emplace_back(name, held(module, "offered_" + name, passes, value));
   };
   offer("closes", closes);
   offer("address", bits((base >> shift) + position, 0, base.width() - shift));
   offer("count", count);
   offer("place", place_of_row(channel, bank, groups));
+  offer("word", divided(groups[last], channel.pack));
   offer("row_lane", lane);
   if (channel.buffer.is_store) {
     for (size_t at = 0; at < window.indices.size(); ++at)
-      offer(fmt::format("coordinate{}", at), held(fmt::format("window{}", at), starts, window.indices[at]));
+      offer(fmt::format("coordinate{}", at), held(module, fmt::format("window{}", at), starts, window.indices[at]));
     for (size_t at = 0; at <= last; ++at) offer(fmt::format("subscript{}", at), subscripts[at]);
   }
   for (const auto& [name, value] : outputs_)
@@ -200,8 +276,17 @@ Row RowWalk::instantiate(Scope& scope, const std::string& name, const Net& run, 
     if (!value.value()) instance.ports.push_back({port, wires.back()});
   }
   scope.instantiate(std::move(instance));
-  return {
-      wires[0], wires[1], wires[2], wires[3], wires[4], wires[5], wires[6], wires[7], {wires.begin() + 8, wires.end()}};
+  return {wires[0],
+          wires[1],
+          wires[2],
+          wires[3],
+          wires[4],
+          wires[5],
+          wires[6],
+          wires[7],
+          wires[8],
+          wires[9],
+          {wires.begin() + 10, wires.end()}};
 }
 
 }  // namespace systole::verilog

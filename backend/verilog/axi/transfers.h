@@ -7,31 +7,37 @@
 
 namespace systole::verilog {
 
-/// A register that counts up and down from 0, to at most `most`.
-Net count_between(Scope& scope, const std::string& name, int64_t most, const Net& run, const Net& up, const Net& down);
-/// One of the equally wide parts of a net, the first of which is lowest.
+/// One of the parts of a net, the first of which is lowest. The last may be narrower.
 Net part_at(const Net& whole, const Net& index, int width);
 
-/// Where a unit of a row is on the chip: its word, and which lane or which lanes.
+/// Whether a row's units may straddle its words, as with three lanes. Each element of a word then has its own memory.
+bool straddles(const Channel& channel);
+
+/// Where a unit of a row is on the chip.
 struct UnitPlace {
   Net address;
-  Net part;
+  Net part;    ///< Which lane or which lanes; if it straddles, its first element's place in the word,
+  Net onward;  ///< and the address of the word that it may go on in.
 };
 
 struct Loading {
-  Net starts;  ///< It begins to ask for a window.
+  Net claims;  ///< It begins to ask for a window.
   Net writes;  ///< A unit has come,
   Net unit;    ///< with its elements side by side.
+  Net count;   ///< If it straddles: those of them that are in the row.
   UnitPlace place;
-  Net finishes;  ///< The window is complete.
+  Net finishes;  ///< A piece is complete.
 };
 
+/// The most pieces that a channel's banks hold.
+int64_t pieces_in_banks(const Chip& chip, const Channel& channel);
+
 /// The scope is its own.
-Loading write_loading(Scope& scope, Chip& chip, const Channel& channel, const Net& run, const Net& may_start);
+Loading write_loading(Scope& scope, Chip& chip, const Channel& channel, const Net& run, const Net& has_bank);
 
 struct Storing {
   Net starts;
-  Net finishes;  ///< The memory has answered for the whole window.
+  Net finishes;  ///< A window's bank is free again.
   Net is_over;
 };
 

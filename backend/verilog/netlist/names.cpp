@@ -40,7 +40,8 @@ constexpr std::string_view own_words =
     " kind counts timer odometer travel source lane words address due hole filler skew BANK TIME"
     " bad_size SETUP active go go_part go_here over live countdown ends rewind pending takes_next alive wraps line "
     "group"
-    " sampled moves is_done in_flight in_burst turn slot FILL is_filled bad_length refusal bus_error ";
+    " sampled moves is_done in_flight in_burst turn slot FILL is_filled bad_length refusal bus_error"
+    " has_box corner own_size ";
 
 constexpr llvm::UTF32 small_alpha = 0x3B1;
 constexpr llvm::UTF32 capital_alpha = 0x391;
