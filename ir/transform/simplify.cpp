@@ -128,7 +128,8 @@ class InliningPolicy {
     for (const size_t at : editor_.readers(equation.variable)) {
       for (const Site& read : reads_of(system_.equations[at])) {
         if (read.expr->variable != equation.variable) continue;
-        if (read.indices.size() > equation.indices.size() || (++copies > 1 && copies * nodes > most_inlined_nodes))
+        ++copies;
+        if (read.indices.size() > equation.indices.size() || (copies > 1 && copies * nodes > most_inlined_nodes))
           return false;
         is_in_recurrence = is_in_recurrence || recurrent_.contains(system_.equations[at].variable);
         if (std::ranges::count(computed, std::pair(at, read.expr->affine)) == 0)

@@ -6,6 +6,7 @@
 
 #include "backend/native/cells.h"
 #include "backend/native/delayed/updates.h"
+#include "backend/native/lanes/boxes.h"
 #include "backend/native/nested.h"
 #include "ir/analysis/sets.h"
 
@@ -16,7 +17,8 @@ namespace {
 /// More steps make each slice catch up with more, and fewer make more passes over the plane.
 constexpr int64_t block_steps = 32;
 
-/// Its inner plans have two more params: the block's first step, and the step that is next.
+/// Its inner plans have four more params: the block's first step, the step that is next, and the first and last row
+/// that a thread updates.
 class DelayedKernel final : public Kernel {
  public:
   DelayedKernel(const Request& request, Updates updates)
@@ -26,7 +28,9 @@ class DelayedKernel final : public Kernel {
         system_(plan_.system),
         rank_(system_.variables[updates_.planes.front().variable].rank),
         begin_(add_param(system_)),
-        now_(add_param(system_)) {
+        now_(add_param(system_)),
+        rows_{add_param(system_), add_param(system_)},
+        lanes_(request.model().lanes()) {
     const Group planes{{updates_.planes.front().variable}, request.group.equations};
     for (int at = 0; at < rank_; ++at) {
       indices_.push_back(system_.indices.size());
@@ -66,7 +70,7 @@ class DelayedKernel final : public Kernel {
     for (const auto& [at, variable] : llvm::enumerate(in_scratch_)) frame.homes[variable] = emitter.scratch(at);
     for (const auto& [copy, variable] : outer_homes_) frame.homes[copy] = emitter.base(variable);
     const auto call = [&](const Inner& inner, Value* begin, Value* now) {
-      frame.params = {begin, now};
+      frame.params = {begin, now, emitter.number(0), emitter.number(0)};
       inner.call(emitter, frame);
     };
     Value* first = emitter.size(updates_.first + 1);
@@ -86,12 +90,29 @@ class DelayedKernel final : public Kernel {
         }
         if (minors_) call(*minors_, begin, now);
       });
-      call(*block_, begin, next);
+      emit_block(emitter, frame, begin, next);
     });
     if (end_) call(*end_, end, end);
   }
 
  private:
+  const std::vector<Axis>& plane_axes() const { return plan_.homes[updates_.planes.front().variable].layout.axes; }
+
+  /// A thread takes the same rows in every block, so that they stay in its caches.
+  void emit_block(Emitter& emitter, InnerFrame frame, Value* begin, Value* end) const {
+    Values work{Number(emitter, block_steps).ceil_over(lanes_)};
+    for (const Axis& axis : plane_axes()) work.push_back(emitter.size(axis.extent));
+    const Number threads(emitter, emitter.threads_for(work));
+    const RunTimeInterval all = interval_of(emitter, plane_axes().front());
+    const Number share = all.size().ceil_over(threads);
+    emitter.parallel_for(threads, threads, [&](Value* task, Value* worker) {
+      const RunTimeInterval rows = all.part_from(all.first.plus(share.times(task)), share);
+      frame.params = {begin, end, rows.first, rows.last};
+      frame.worker = worker;
+      block_->call(emitter, frame);
+    });
+  }
+
   VariableId add_variable(VariableId like, size_t rank, Home home) {
     const VariableId added = native::add_variable(plan_, like, std::move(home));
     system_.variables[added].rank = static_cast<int>(rank);
@@ -229,6 +250,8 @@ class DelayedKernel final : public Kernel {
       plan_.homes[running] = last_values(plan_.homes[plane].layout.axes);
       plan_.homes[running].array = plane;
     }
+    for (Equation& equation : equations)
+      equation.domain = equation.domain && rows_.contains(Affine::index(indices_[plane_axes().front().subscript]));
     block_ = inner_of(request, std::move(equations));
   }
 
@@ -259,6 +282,8 @@ class DelayedKernel final : public Kernel {
   int rank_;
   Affine begin_;
   Affine now_;
+  Range rows_;
+  int lanes_;
   std::vector<IndexId> indices_;  ///< One for each subscript of a plane.
 
   std::vector<Scratch> scratch_;  ///< Of these variables, and then the inner kernels' own.

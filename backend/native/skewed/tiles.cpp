@@ -206,8 +206,8 @@ class TileWalk {
     const Number threads = followers.at_least(shares);
     choose_tile(followers.if_else(follows, 1));
 
-    // A follower trails by the lean of a block, and all of them should fit across the plane twice.
-    const Number lean = whole_[1].size().over(threads.times(2 * std::max<int64_t>(schedule_.skews[1], 1))).at_least(1);
+    // A follower trails by the lean of a block, and all of them should fit across the plane four times.
+    const Number lean = whole_[1].size().over(threads.times(4 * std::max<int64_t>(schedule_.skews[1], 1))).at_least(1);
     const Number longest = lean.if_else(follows, uncut).at_most(geometry_.block_steps);
     const Number turn = threads.if_else(follows, 1);
     const Number block_steps = steps.ceil_over(steps.ceil_over(longest.times(turn)).times(turn));
