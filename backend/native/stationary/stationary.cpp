@@ -47,6 +47,9 @@ class StationaryKernel final : public Kernel {
       : system_(request.plan.system), scale_(scale) {
     const Layouts layouts = home_layouts(request.plan, request.group);
     for (const Nest& nest : nests) nests_.push_back(variants_of(system_, request.target, layouts, nest, scale));
+    // An outer kernel cuts its work into pieces that suit the usual tile, and each other would double its code.
+    if (request.outer_shape == "inner")
+      for (std::vector<Variant>& variants : nests_) variants.erase(variants.begin(), variants.end() - 1);
     if (scale == Scale::Any) few_results_ = has_few_results(nests_.front().back().tiling);
     if (!few_results_.is_never()) dot_products_ = make_dot_products(request);
   }
