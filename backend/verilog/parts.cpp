@@ -137,15 +137,20 @@ std::string Parts::queue_module(int width) {
   const Net word = module.input("word", format);
   const Net ready = module.input("ready");
   const Net room = module.port(netlist::Port::Kind::OutputRegister, "room");
-  const Net out = module.port(netlist::Port::Kind::OutputRegister, "out", format);
   const Net valid = module.port(netlist::Port::Kind::OutputRegister, "valid");
-  const NetArray words = module.memory("words", format, queued_beats, "no_rw_check");
   const Net tail = module.reg("tail", Format::of_width(address_width));
   const Net head = module.reg("head", tail.format());
   const Net waiting = module.let("waiting", head != tail);
   const Net pops = module.let("pops", waiting & (!valid | ready));
-  module.update(words[{tail}], {{push, word}});
-  module.update(out, {{pops, words[{head}]}});
+  const auto queued = [&](const std::string& stem, const Net& value) {
+    const NetArray words = module.memory(stem + "s", value.format(), queued_beats, "no_rw_check");
+    module.update(words[{tail}], {{push, value}});
+    return held(module, "oldest_" + stem, pops, words[{head}]);
+  };
+  // The highest bit may mark a problem's last beat, and a block RAM would give that to the control too late.
+  Nets out{queued("mark", bit(word, width - 1))};
+  if (width > 1) out.push_back(queued("word", bits(word, 0, width - 1)));
+  module.output("out", format, concat(out));
   module.update(tail, {{reset, 0}, {push, tail + 1}});
   module.update(head, {{reset, 0}, {pops, head + 1}});
   module.update(valid, {{reset, 0}, {1, waiting | (valid & !ready)}});
