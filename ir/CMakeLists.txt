@@ -40,6 +40,7 @@ systole_library(ir
   transform/short_subscripts.cpp
   transform/simplify.cpp
   transform/stencil_sums.cpp
+  transform/transposed_inputs.cpp
   transform/rewrites/apart.cpp
   transform/rewrites/editing.cpp
   transform/rewrites/fuse_indices.cpp

@@ -3,13 +3,14 @@
 #include <algorithm>
 
 #include "ir/analysis/index_space.h"
+#include "ir/analysis/storage.h"
 #include "ir/traverse.h"
 
 namespace systole {
 namespace {
 
 /// The reduction as one over the terms before a gap and one over those after it, or null if it has no gap.
-ExprPtr on_both_sides(const System& system, const Site& site) {
+ExprPtr on_both_sides_of_gap(const System& system, const Site& site) {
   const Expr& reduction = *site.expr;
   if (contains(reduction, Expr::Kind::Pick) || contains(*reduction.operands[0], Expr::Kind::Reduce)) return nullptr;
   std::vector<Guard> others = conjuncts_of(reduction.guard);
@@ -33,6 +34,44 @@ ExprPtr on_both_sides(const System& system, const Site& site) {
   return reduction_step(reduction, parts[0], parts[1]);
 }
 
+/// The expression where the test has that value, without the branches that are then never taken.
+ExprPtr given_that(const ExprPtr& expr, const Guard& test, bool value) {
+  return rewrite(expr, [&](const ExprPtr& node) {
+    // It stays a test, so that the reads which it rules out are still known to be ruled out.
+    if (node->kind == Expr::Kind::Test && node->guard == test)
+      return make_test(value ? Guard::always() : Guard::never());
+    if (!is_lazy(*node) || node->operands[0]->kind != Expr::Kind::Test) return node;
+    const bool holds = node->operands[0]->guard.is_always();
+    if (!holds && !node->operands[0]->guard.is_never()) return node;
+    if (node->op == Op::Select) return node->operands[holds ? 1 : 2];
+    return node->operands[holds == (node->op == Op::And) ? 1 : 0];
+  });
+}
+
+/// The reduction as one on each side of a diagonal that its term tests for, as in `j < i ? … : …`, or else null.
+ExprPtr on_both_sides_of_test(const System& system, const Expr& reduction) {
+  const IndexId index = reduction.indices.back();
+  if (contains(reduction, Expr::Kind::Pick) || contains(*reduction.operands[0], Expr::Kind::Reduce) ||
+      !is_large(system.indices[index].range.extent()))
+    return nullptr;
+  const Expr* test = nullptr;
+  any_node(reduction, [&](const Expr& node) {
+    const bool is_diagonal = node.kind == Expr::Kind::Test && node.guard.kind == Guard::Kind::NonNegative &&
+                             is_bound_on(node.guard, index) && node.guard.value.indices.size() == 2;
+    if (is_diagonal) test = &node;
+    return is_diagonal;
+  });
+  if (!test) return nullptr;
+  std::vector<ExprPtr> parts;
+  for (const bool value : {true, false}) {
+    auto part = std::make_shared<Expr>(reduction);
+    part->guard = reduction.guard && (value ? test->guard : !test->guard);
+    part->operands = {given_that(reduction.operands[0], test->guard, value)};
+    if (!same(*part->operands[0], *make_constant(identity_of(reduction.op, reduction.type)))) parts.push_back(part);
+  }
+  return parts.empty() ? nullptr : parts.size() == 1 ? parts[0] : reduction_step(reduction, parts[0], parts[1]);
+}
+
 }  // namespace
 
 System split_reductions_at_gaps(System system, const PassOptions& options) {
@@ -42,7 +81,9 @@ System split_reductions_at_gaps(System system, const PassOptions& options) {
       const Expr& node = *site.expr;
       const bool may_split = node.kind == Expr::Kind::Reduce && node.overflow == Overflow::Wraps &&
                              !operation(node.op).is(Operation::Lazy) && (is_exact(node.type) || !options.strict_fp);
-      const ExprPtr parts = may_split ? on_both_sides(system, site) : nullptr;
+      if (!may_split) return site.expr;
+      ExprPtr parts = on_both_sides_of_gap(system, site);
+      if (!parts) parts = on_both_sides_of_test(system, node);
       return parts ? parts : site.expr;
     });
   }

@@ -17,6 +17,7 @@
 #include "ir/transform/short_subscripts.h"
 #include "ir/transform/simplify.h"
 #include "ir/transform/stencil_sums.h"
+#include "ir/transform/transposed_inputs.h"
 #include "ir/transform/unrolling.h"
 
 namespace systole {
@@ -57,6 +58,7 @@ constexpr std::array native_passes = {
     Pass{"skip-copies", skip_copies},
     Pass{"inline", inline_equations},
     Pass{"hoist-reductions", hoist_reductions},
+    Pass{"transpose-inputs", transpose_shared_inputs},
 };
 
 constexpr std::array array_passes = {
@@ -77,7 +79,7 @@ Pipeline part_of(Pipeline all, std::string_view first, std::string_view end = {}
 
 }  // namespace
 
-Pipeline simplification_pipeline() { return part_of(native_passes, "drop-unused"); }
+Pipeline simplification_pipeline() { return part_of(native_passes, "drop-unused", "transpose-inputs"); }
 Pipeline native_pipeline() { return part_of(native_passes, "narrow-picked"); }
 Pipeline array_pipeline() { return part_of(array_passes, "lower-arg-reductions", "lower-reductions"); }
 

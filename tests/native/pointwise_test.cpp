@@ -152,6 +152,22 @@ TEST(Products, ASumThatLeavesOutATermIsTwo) {
   EXPECT_EQ(reductions(true), 1);
 }
 
+TEST(Products, ASumWhoseTermsChangeAtADiagonalIsTwo) {
+  const std::string declared = "param n; index i, j in 0..n-1; input a[i], b[i] : f32; output y[i] : f32\n";
+  for (const auto& [term, sums] : {std::pair("a[j] * b[(i-j) % n]", 2),
+                                   {"j <= i ? a[j] * b[i-j] : 0", 1},
+                                   {"a[j] < a[i] or (a[j] == a[i] and j < i) ? 1 : 0", 2},
+                                   {"a[j] > 0 and j < i ? b[i-j-1] : a[j]", 2}}) {
+    const std::string source = declared + "y[i] = sum[j](" + term + ")";
+    expect_agreement({.source = source, .sizes = {{1}, {2}, {177}}, .regroups = true});
+    const System system = run_passes(native_pipeline(), system_of(source), {});
+    const auto is_half_a_sum = [](const Equation& it) {
+      return it.value->kind == Expr::Kind::Reduce && it.value->guard.uses(it.indices[0]);
+    };
+    EXPECT_EQ(std::ranges::count_if(system.equations, is_half_a_sum), sums) << term;
+  }
+}
+
 TEST(Products, TheDotProductsOfANarrowBandStayWhole) {
   expect_agreement({.source = R"(param n, w; index i in 1..n, d, e in 0..w; input A[i,d]; output L[i,d] if d < i
     L[i,d] = A[i,d] - min(sum[e if d < e < i](L[i,e] * L[i-d,e-d]), 0) % 3 if d < i)",

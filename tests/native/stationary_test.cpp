@@ -59,6 +59,37 @@ TEST(Stationary, ColumnsThatRunAlongTheStepsArePackedInBlocks) {
   }
 }
 
+TEST(Stationary, WeightsThatLieAcrossTheLanesAreCopiedAlongThem) {
+  const std::string declared = "param n, C, F; index t in 1..n, c in 1..C, f in 1..F, k in 0..2\n";
+  expect_agreement({declared + "input x[1..n+2,c], w[f,k,c] : f32; output y[t,f] : f32\n"
+                               "y[t,f] = sum[k,c](w[f,k,c] * x[t+k,c])",
+                    {{1, 1, 1}, {13, 5, 83}},
+                    {"w along subscript 1", "16 f32 lanes along f"}});
+  // The same within a step of time.
+  expect_agreement({declared + "index g in 1..C; input x[1..n+2,c], w[g,k,c] : f32; output y[t,g] : f32\n"
+                               "u[0,t,g] = x[t,g]\n"
+                               "u[f,t,g] = sum[k,c if t+k <= n](w[g,k,c] * u[f-1,t+k,c]); y[t,g] = u[F,t,g]",
+                    {{1, 1, 1}, {67, 19, 2}}});
+}
+
+TEST(Stationary, AFewChannelsRunAsScalars) {
+  expect_agreement(
+      {"param n, C; index t in 1..n, c in 1..C; input x[t,c] : f32; output y[t,c] : f32\n"
+       "y[0,c] = 0; y[t,c] = x[t,c] + y[t-1,c] / 2",
+       {{1, 1}, {9001, 2}, {37, 3}, {37, 4}},
+       {"with one value of c, register tile: 1 f32 scalar along c, 4 steps a turn"},
+       true});
+}
+
+TEST(Stationary, WindowsOfAnyRadiusAtTheBorders) {
+  expect_agreement(
+      {"param n, r; index i, j in 1..n, a, b in -r..r; input x[i,j] : u8; output y[i,j] : u8\n"
+       "y[i,j] = max[a,b if 1 <= i+a <= n, 1 <= j+b <= n](x[i+a,j+b])",
+       {{1, 1}, {5, 7}, {139, 1}},
+       {"u8 lanes along j"},
+       true});
+}
+
 TEST(Stationary, RecurrencesAlongRowsAreTransposed) {
   const std::string head = "param m, n\nindex i in 1..m, j in 1..n\ninput x[i,j], w[j] : f32\noutput y[i,j] : f32";
   for (const char* rest :

@@ -47,14 +47,14 @@ class TileRow {
     if (tiling_.nest.steps.is_always() && tiling_.nest.points.is_always()) {
       Number rest = columns.first.plus(columns.size().over(tiling_.columns()).times(tiling_.columns()));
       for_each(emitter_, {columns.first, rest.minus(1)}, tiling_.columns(), [&](Number column) {
-        emit_register_tile(block_, {TileRun::Kind::Full, row_, column, steps_, starts_, ends_});
+        emit_register_tile(block_, {TileRun::Kind::Full, tiling_.vectors, row_, column, steps_, starts_, ends_});
       });
       // One vector a row is too few to hide the latency of a step.
       if (tiling_.vectors > 1 && tiling_.lanes > 1 && tiling_.packs(Operand::Side::Column)) {
         const Number pairs = RunTimeInterval{rest, columns.last}.size().ceil_over(tiling_.lanes).over(2);
         const Number end = rest.plus(pairs.times(2 * tiling_.lanes));
         for_each(emitter_, {rest, end.minus(1)}, int64_t{2} * tiling_.lanes, [&](Number column) {
-          emit_register_tile(block_, {TileRun::Kind::Edge, row_, column, steps_, starts_, ends_, 2});
+          emit_register_tile(block_, {TileRun::Kind::Edge, 2, row_, column, steps_, starts_, ends_});
         });
         rest = end;
       }
@@ -79,7 +79,17 @@ class TileRow {
           steps.is_one_value()
               ? steps
               : edge.with(tiling_.step_index(), steps).where(tiling_.nest.steps, tiling_.step_index(), Box::At::Some);
-      emit_register_tile(block_, {TileRun::Kind::Edge, row_, column, taken, starts, ends});
+      // Inner steps are seldom common to a wide tile near the border of a window, but they are to most of its vectors.
+      Value* is_full = builder_.getFalse();
+      if (tiling_.nest.sequential.size() > 1 && tiling_.vectors > 1 && !tiling_.nest.steps.is_always()) {
+        is_full =
+            builder_.CreateAnd({edge[tiling_.lane_index].size().equals(tiling_.lanes), taken.has_values(),
+                                edge.with(tiling_.step_index(), taken).holds(tiling_.nest.steps, Box::At::Every)});
+      }
+      const auto emit_as = [&](TileRun::Kind kind) {
+        emit_register_tile(block_, {kind, 1, row_, column, taken, starts, ends});
+      };
+      branch(emitter_, is_full, [&] { emit_as(TileRun::Kind::Full); }, [&] { emit_as(TileRun::Kind::Edge); });
     });
   }
 
@@ -107,7 +117,7 @@ class TileRow {
         emit_edges(columns, masked, builder_.CreateAnd(is_first, starts_), builder_.CreateAnd(is_last, ends_));
       });
       emitter_.when(builder_.CreateNot(is_last), [&] {
-        emit_register_tile(block_, {TileRun::Kind::Full, row_, columns.first, common,
+        emit_register_tile(block_, {TileRun::Kind::Full, tiling_.vectors, row_, columns.first, common,
                                     builder_.CreateAnd(starts_, builder_.CreateNot(has_before)),
                                     builder_.CreateAnd(ends_, builder_.CreateNot(has_after))});
       });

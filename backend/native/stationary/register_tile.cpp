@@ -20,7 +20,7 @@ class RegisterTile {
         emitter_(block.context.emitter),
         builder_(emitter_.builder()),
         is_edge_(run.kind == TileRun::Kind::Edge),
-        vectors_(is_edge_ ? run.edge_vectors : tiling_.vectors),
+        vectors_(run.vectors),
         mask_(is_edge_ ? lanes_within(emitter_, block.box[tiling_.lane_index],
                                       run.column.plus((vectors_ - 1) * tiling_.lanes), tiling_.lanes)
                        : nullptr) {
@@ -197,14 +197,15 @@ class RegisterTile {
       const auto box_at = [&](Number place) {
         return block_.box.with(tiling_.step_index(), origin.plus(place.times(stride)));
       };
-      if (!is_edge_ && (tiling_.packs(Operand::Side::Column) || tiling_.block_elements != 0)) {
-        // The processor fetches long lines of unpacked columns ahead by itself, and is only hindered by help.
-        const bool is_thin = tiling_.block_elements != 0;
+      const bool is_thin = tiling_.block_elements != 0 && tiling_.lanes > 1;
+      if (!is_edge_ && (tiling_.steps_a_turn > 1 || is_thin)) {
         Number rest = places.end().minus(places.size().modulo(tiling_.steps_a_turn));
+        // The processor fetches long lines of unpacked columns ahead by itself, and is only hindered by help.
         if (is_thin)
           rest = places.first.if_else(block_.box[tiling_.lane_index].size().is_above(tiling_.columns()), rest);
         for_each(emitter_, {places.first, rest.minus(1)}, tiling_.steps_a_turn, [&](Number first) {
-          is_thin ? prefetch_later_columns(box_at(first)) : prefetch_next_rows(box_at(first));
+          if (is_thin) prefetch_later_columns(box_at(first));
+          if (tiling_.packs(Operand::Side::Column)) prefetch_next_rows(box_at(first));
           for (int step = 0; step < tiling_.steps_a_turn; ++step)
             take_inner_steps(box_at(first.plus(step)), first.plus(step), 1);
         });

@@ -7,17 +7,17 @@ namespace systole::native::stationary {
 
 struct TileRun {
   enum class Kind {
-    Full,  ///< All the tiling's vectors, with nothing masked: every point exists and takes every step.
-    Edge,  ///< Fewer vectors a row, masked by the block's edge and the nest's guards.
+    Full,  ///< Nothing is masked: every point exists and takes every step.
+    Edge,  ///< Masked by the block's edge and the nest's guards.
   };
 
   Kind kind;
+  int vectors;    ///< Of a row. Each has a lane within the block.
   Number row;     ///< The first. Rows past the block's last repeat it, which stores the same values twice.
   Number column;  ///< The first.
   RunTimeInterval steps;
   Value* starts;  ///< Whether the accumulators get their initial values, and not those that wait in scratch memory.
   Value* ends;    ///< Whether the results are stored, and not left to wait.
-  int edge_vectors = 1;  ///< Each has a lane within the block.
 };
 
 void emit_register_tile(const Block& block, const TileRun& run);

@@ -68,14 +68,15 @@ class TilingChoice {
     }
     choose_indices();
     if (scale == Scale::Small) rows_share_ = may_pack_ = false;
-    is_thin_ = scale == Scale::FewRows || scale == Scale::FewColumns;
+    is_thin_ = scale != Scale::Any && scale != Scale::Small;
     may_transpose_ = scale != Scale::Small && may_transpose();
     if (scale == Scale::Small || !take_dot_product()) take_operands();
     choose_lanes();
     if (scale == Scale::Small) return std::move(tiling_);
+    if (scale == Scale::FewLanes) tiling_.lanes = 1;
     choose_transpositions();
     balance_pipelines();
-    choose_register_tile(scale);
+    if (scale != Scale::FewLanes) choose_register_tile(scale);
     skip_idle_steps(tiling_);
     choose_turn();
     choose_blocks();
@@ -423,19 +424,27 @@ class TilingChoice {
         if (registers > target_.vector_registers || int64_t{rows} * vectors > most_vectors) continue;
         if (int64_t{vectors} * tiling_.lanes > column_extent && vectors > 1) continue;
         if ((nest_.flow || scale == Scale::FewRows) && !llvm::isPowerOf2_32(rows)) continue;
-        const double reuse = rows * vectors / (1.0 + rows * row_loads + vectors * column_loads);
+        // Rows past the last are computed in vain.
+        const int64_t extent = constant_extent(tiling_.row_index).value_or(rows);
+        const double used =
+            static_cast<double>(extent) / static_cast<double>(round_up(std::max<int64_t>(extent, 1), rows));
+        const double reuse = used * rows * vectors / (1.0 + rows * row_loads + vectors * column_loads);
         if (reuse > best) std::tie(best, tiling_.rows, tiling_.vectors) = std::tuple(reuse, rows, vectors);
       }
     }
   }
 
-  /// Where the arithmetic fills the processor's pipelines, the loop's own instructions are worth saving.
+  /// The loop's own instructions are worth saving where the arithmetic fills the processor's pipelines, or is next to
+  /// none.
   void choose_turn() {
-    if (!tiling_.packs(Operand::Side::Column)) return;
+    const bool is_one_scalar = has_steps_ && nest_.sequential.size() == 1 && tiling_.rows * tiling_.columns() == 1 &&
+                               std::ranges::count(nest_.stores, Store::When::AfterEachStep, &Store::when) > 0;
+    if (!tiling_.packs(Operand::Side::Column) && !is_one_scalar) return;
     int64_t operations = 0;
     for (const Accumulator& accumulator : nest_.accumulators) operations += operations_in(*accumulator.next);
     if (tiling_.dot_product) ++operations;
-    const int64_t in_step = std::max<int64_t>(operations, 1) * tiling_.rows * tiling_.vectors;
+    const int64_t in_step =
+        std::max<int64_t>(operations, 1) * (is_one_scalar ? vectors_in_flight : tiling_.rows * tiling_.vectors);
     tiling_.steps_a_turn = static_cast<int>(std::clamp<int64_t>(most_turn_operations / in_step, 1, 4));
   }
 

@@ -83,6 +83,7 @@ enum class Scale {
   Small,       ///< Tiles of one vector, and no blocks, packing or threads, so that it costs little to start.
   FewRows,     ///< Too few to pay for packing the columns.
   FewColumns,  ///< No more than one vector.
+  FewLanes,    ///< So few columns that they run one after another, as scalars.
 };
 
 Tiling choose_tiling(const System& system, const Target& target, const Layouts& layouts, Nest nest,

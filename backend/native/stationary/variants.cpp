@@ -97,25 +97,28 @@ std::vector<Variant> variants_of(const System& system, const Target& target, con
     add({sizes, fmt::format("with one value of {}", nest.names.at(index)), narrow,
          choose_tiling(system, target, narrow, slice_of(nest, index, range->first))});
   };
-  const auto add_unpacked = [&](IndexId index, Scale thin) {
+  const auto add_narrow = [&](IndexId index, Scale thin, std::optional<int64_t> most = std::nullopt) {
     const std::optional<Range> range = range_of_its_own(nest, index);
-    if (!range || !nest.steps.is_always() || !can_read_columns_in_place(layouts, whole)) return;
+    if (!range) return;
     Tiling tiling = choose_tiling(system, target, layouts, nest, thin);
-    const int64_t most = thin == Scale::FewRows ? most_unpacked_rows : tiling.columns();
-    const Guard sizes = Guard::at_most(range->extent(), Affine::number(most));
+    const int64_t values = most.value_or(tiling.columns());
+    const Guard sizes = Guard::at_most(range->extent(), Affine::number(values));
+    const std::string count = values == 1 ? "one value" : fmt::format("up to {} values", values);
     if (!sizes.is_never())
-      add({sizes, fmt::format("with up to {} values of {}", most, nest.names.at(index)), layouts, std::move(tiling)});
+      add({sizes, fmt::format("with {} of {}", count, nest.names.at(index)), layouts, std::move(tiling)});
   };
   if (whole.packs(Operand::Side::Column)) {
     add_slice(whole.row_index);
     add_slice(whole.lane_index);
-    add_unpacked(whole.lane_index, Scale::FewColumns);
-    add_unpacked(whole.row_index, Scale::FewRows);
+    if (nest.steps.is_always() && can_read_columns_in_place(layouts, whole)) {
+      add_narrow(whole.lane_index, Scale::FewColumns);
+      add_narrow(whole.row_index, Scale::FewRows, most_unpacked_rows);
+    }
   }
-  // One channel of a filter would go through masked vectors, which wait for each other's stores.
+  // A few channels of a filter would go through masked stores, which are slow without mask registers.
   if (scale == Scale::Any && nest.parallel.size() == 1 && whole.lanes > 1 && !whole.steps_in_blocks &&
       std::ranges::count(nest.stores, Store::When::AfterEachStep, &Store::when) > 0)
-    add_slice(whole.lane_index);
+    add_narrow(whole.lane_index, Scale::FewLanes, target.has_lane_masks ? 1 : std::min(whole.lanes - 1, 3));
   add({Guard::always(), "", layouts, whole});
   return variants;
 }

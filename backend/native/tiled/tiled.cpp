@@ -14,6 +14,8 @@ namespace {
 
 /// Of the small boxes along the edges of a band, for each cell of it.
 constexpr double cycles_a_band_cell = 400;
+/// What the short lines of small boxes add to each point, where no register tile takes it.
+constexpr double cycles_in_small_boxes = 0.4;
 
 class TiledKernel final : public Kernel {
  public:
@@ -48,7 +50,7 @@ class TiledKernel final : public Kernel {
     const bool has_tiles = !schedule_.updates.empty();
     return {.lanes = static_cast<double>(has_tiles ? schedule_.updates.front().tiling.lanes : schedule_.lanes.front()),
             .in_memory = has_tiles ? tile_accesses : 1,
-            .overhead = cycles_a_band_cell / width};
+            .overhead = cycles_a_band_cell / width + (has_tiles ? 0 : cycles_in_small_boxes)};
   }
 
   /// The register tiles' memory, then the working arrays.
