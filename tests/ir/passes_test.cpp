@@ -89,8 +89,15 @@ TEST(Inline, TakesWhatIsReadOnce) {
               ElementsAre("y[i] = x[n-i+1] * 2 - (n-i+1)"));
 }
 
+TEST(Inline, ComputesASecondTimeOnlyWhatIsCheap) {
+  EXPECT_THAT(equations_of(inline_equations(program("a[i] = x[i] * 2\ny[i] = a[i] + a[1]\n"))),
+              ElementsAre("y[i] = x[i] * 2 + x[1] * 2"));
+  EXPECT_THAT(equations_of(inline_equations(program("a[i] = x[i] / x[1]\ny[i] = a[i] + a[1]\n"))),
+              ::testing::Contains("a[i] = x[i] / x[1]"));
+}
+
 TEST(Inline, LeavesWhatWouldBeComputedMoreOftenOrInARecurrence) {
-  for (const char* reader : {"y[i] = a[i] + a[1]\n", "y[i] = sum[j](a[j] - i)\n", "y[0] = 0\ny[i] = y[i-1] + a[i]\n"})
+  for (const char* reader : {"y[i] = sum[j](a[j] - i)\n", "y[0] = 0\ny[i] = y[i-1] + a[i]\n"})
     EXPECT_THAT(equations_of(inline_equations(program(std::string("a[i] = x[i] * 2\n") + reader))),
                 ::testing::Contains("a[i] = x[i] * 2"))
         << reader;

@@ -156,7 +156,7 @@ TEST(Products, ASumWhoseTermsChangeAtADiagonalIsTwo) {
   const std::string declared = "param n; index i, j in 0..n-1; input a[i], b[i] : f32; output y[i] : f32\n";
   for (const auto& [term, sums] : {std::pair("a[j] * b[(i-j) % n]", 2),
                                    {"j <= i ? a[j] * b[i-j] : 0", 1},
-                                   {"a[j] < a[i] or (a[j] == a[i] and j < i) ? 1 : 0", 2},
+                                   {"a[j] < a[i] or (a[j] == a[i] and j < i) ? b[j] : 0", 2},
                                    {"a[j] > 0 and j < i ? b[i-j-1] : a[j]", 2}}) {
     const std::string source = declared + "y[i] = sum[j](" + term + ")";
     expect_agreement({.source = source, .sizes = {{1}, {2}, {177}}, .regroups = true});

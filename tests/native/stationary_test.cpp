@@ -75,7 +75,7 @@ TEST(Stationary, WeightsThatLieAcrossTheLanesAreCopiedAlongThem) {
 TEST(Stationary, AFewChannelsRunAsScalars) {
   expect_agreement(
       {"param n, C; index t in 1..n, c in 1..C; input x[t,c] : f32; output y[t,c] : f32\n"
-       "y[0,c] = 0; y[t,c] = x[t,c] + y[t-1,c] / 2",
+       "y[0,c] = 0; y[t,c] = x[t,c] + y[t-1,c] * 0.5",
        {{1, 1}, {9001, 2}, {37, 3}, {37, 4}},
        {"with one value of c, register tile: 1 f32 scalar along c, 4 steps a turn"},
        true});
