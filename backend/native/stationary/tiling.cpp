@@ -439,7 +439,12 @@ class TilingChoice {
   void choose_turn() {
     const bool is_one_scalar = has_steps_ && nest_.sequential.size() == 1 && tiling_.rows * tiling_.columns() == 1 &&
                                std::ranges::count(nest_.stores, Store::When::AfterEachStep, &Store::when) > 0;
-    if (!tiling_.packs(Operand::Side::Column) && !is_one_scalar) return;
+    // LLVM would overlap the values within several steps, and so run out of registers.
+    const bool is_one_instruction =
+        tiling_.dot_product || std::ranges::all_of(nest_.accumulators, [&](const Accumulator& accumulator) {
+          return temporaries_in(*accumulator.next, target_.has_fused_multiply_add) == 0;
+        });
+    if (!is_one_scalar && !(tiling_.packs(Operand::Side::Column) && is_one_instruction)) return;
     int64_t operations = 0;
     for (const Accumulator& accumulator : nest_.accumulators) operations += operations_in(*accumulator.next);
     if (tiling_.dot_product) ++operations;

@@ -197,7 +197,9 @@ bool is_small_at_all_sizes(const System& system, const std::vector<IndexId>& ind
   int64_t points = 1;
   for (const IndexId index : indices) {
     const Affine extent = system.indices[index].range.extent();
-    if (is_large(extent) || is_large(Affine::number(points *= extent.constant))) return false;
+    if (is_large(extent)) return false;
+    points *= extent.constant;
+    if (is_large(Affine::number(points))) return false;
   }
   return true;
 }
