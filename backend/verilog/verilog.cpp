@@ -51,9 +51,12 @@ void require_within_limits(const Design& design) {
 void require_hardware(const System& system) { netlist::require_float_operators(system); }
 
 double simulation_effort(const System& system) {
+  constexpr double wide_product_effort = 16;
   double effort = 1;
   for (const Equation& equation : system.equations) {
     any_node(*equation.value, [&](const Expr& node) {
+      const bool multiplies = node.op == Op::Mul || node.op == Op::Div || node.op == Op::Mod;
+      if (multiplies && is_integer(node.type) && node.type.bits > 32) effort += wide_product_effort;
       if (!netlist::is_float_operation(node)) return false;
       // A change ripples through each row of a divider many times.
       const bool has_rows = node.op == Op::Div || node.op == Op::Sqrt;
