@@ -42,7 +42,7 @@ Target describe(const std::string& cpu, const std::string& feature_flags) {
   }
   target.has_lane_masks = target.has("avx512bw");
   target.has_fused_multiply_add = target.has("fma") || target.has("neon");
-  target.has_separate_adders = cpu == "znver4" || cpu == "znver5";
+  target.has_separate_adders = cpu == "znver3" || cpu == "znver4" || cpu == "znver5";
   target.vector_bytes = target.has("avx512bw") ? 64 : target.has("avx") ? 32 : 16;
   target.vector_registers = target.has("avx512bw") || target.has("neon") ? 32 : 16;
   return target;
