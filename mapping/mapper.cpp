@@ -56,22 +56,27 @@ Design design_of(const System& written, const Sizes& sizes, const Variant& varia
   return design;
 }
 
-/// The cycles and the PEs, and the streams that run backward. An array with passes has no streams.
-using ChipCost = std::pair<std::pair<int64_t, int64_t>, int>;
+struct ChipCost {
+  int64_t cycles = 0;
+  int64_t pes = 0;
+  int backward_streams = 0;  ///< An array with passes has no streams.
+
+  bool ties_with(const ChipCost& other) const { return cycles == other.cycles && pes == other.pes; }
+};
 
 ChipCost cost_on_chip(const Variant& variant, std::span<const ArrayPlan> plans) {
   ChipCost cost;
   for (const ArrayPlan& plan : plans) {
-    cost.first.first += plan.figures.cycles();
-    cost.first.second += plan.figures.pe_count;
+    cost.cycles += plan.figures.cycles();
+    cost.pes += plan.figures.pe_count;
     if (plan.space_time->passes().empty())
-      cost.second += backward_streams(variant.derivation.program(), plan.candidate);
+      cost.backward_streams += backward_streams(variant.derivation.program(), plan.candidate);
   }
   return cost;
 }
 
 bool is_more_forward(const ChipCost& cost, const ChipCost& other) {
-  return cost.first == other.first && cost.second < other.second;
+  return cost.ties_with(other) && cost.backward_streams < other.backward_streams;
 }
 
 /// The best variant, or its equal in cycles and PEs that streams backward least. That may change their plans.
@@ -80,7 +85,8 @@ Variant& most_forward(Variants& variants) {
   Variant* best = &variants.best();
   for (Variant& variant : variants.all()) {
     const ChipCost least = cost_on_chip(*best, *best->plans);
-    if (least.second == 0 || !variant.fits() || cost_on_chip(variant, *variant.plans).first != least.first) continue;
+    if (least.backward_streams == 0 || !variant.fits() || !cost_on_chip(variant, *variant.plans).ties_with(least))
+      continue;
     std::vector<ArrayPlan>& plans = *variant.plans;
     const auto others = variant.derivation.plans(variant.options, most_rivals);
     for (size_t at = 0; at < plans.size(); ++at)

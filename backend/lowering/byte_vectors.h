@@ -7,6 +7,9 @@
 
 namespace systole::lowering {
 
+/// A row of bytes up to this long is looked up by permutes.
+constexpr int64_t longest_permuted_row = 128;
+
 /// Vectors of any number of bytes, cut into the target's registers.
 class ByteVectors {
  public:

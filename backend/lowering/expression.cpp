@@ -58,7 +58,6 @@ const Expr* unwidened(const Expr* wide) {
 /// Whether many lanes look up bytes in one short row of a table, each at a position that is a byte.
 bool stays_in_a_row(const Expr& lookup, const Variable& table, llvm::ArrayRef<Value*> subscripts) {
   constexpr int fewest_lanes = 16;
-  constexpr int64_t longest_row = 128;
   const auto is_fixed = [](const Range& range) {
     return range.first.is_constant() && range.last.is_constant() && range.extent().constant > 0;
   };
@@ -68,7 +67,7 @@ bool stays_in_a_row(const Expr& lookup, const Variable& table, llvm::ArrayRef<Va
     return false;
   const Range& row = table.box.back();
   return table.type.bits == 8 && unwidened(lookup.operands.back().get())->type == Type::U8 && row.first.constant >= 0 &&
-         row.last.constant <= UINT8_MAX && row.extent().constant > 1 && row.extent().constant <= longest_row;
+         row.last.constant <= UINT8_MAX && row.extent().constant > 1 && row.extent().constant <= longest_permuted_row;
 }
 
 /// The subscripts of a lookup, standing in for the indices of Variable::guard.

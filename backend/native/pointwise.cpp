@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "backend/jit/jit.h"
+#include "backend/lowering/byte_vectors.h"
 #include "backend/lowering/elementary.h"
 #include "backend/native/lanes/placeholder.h"
 #include "backend/native/lines.h"
@@ -23,8 +24,6 @@ constexpr int64_t most_record_fields = 16;
 /// More would be more streams of memory than the processor follows.
 constexpr size_t most_joined_equations = 6;
 constexpr double cycles_a_gathered_lane = 2;
-/// A row of bytes up to this long is looked up by permutes.
-constexpr int64_t longest_permuted_row = 128;
 constexpr int narrowest_vector_bytes = 16;
 
 /// The loops of some equations with the same points. A *record* is the elements of a few short indices, such as the
@@ -161,7 +160,7 @@ class LineChoice {
     any_node(value_, [&](const Expr& node) {
       if (node.kind != Expr::Kind::Lookup || bytes_of(node.type) > 2 || !any_node(node, is_data)) return false;
       const Affine row = system_.variables[node.variable].box.back().extent();
-      gathers += bytes_of(node.type) > 1 || !row.is_constant() || row.constant > longest_permuted_row;
+      gathers += bytes_of(node.type) > 1 || !row.is_constant() || row.constant > lowering::longest_permuted_row;
       return false;
     });
     return gathers > 0 && operation_cycles(value_) <= gathers * cycles_a_gathered_lane;

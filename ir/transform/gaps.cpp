@@ -12,7 +12,6 @@ namespace {
 /// The reduction as one over the terms before a gap and one over those after it, or null if it has no gap.
 ExprPtr on_both_sides_of_gap(const System& system, const Site& site) {
   const Expr& reduction = *site.expr;
-  if (contains(reduction, Expr::Kind::Pick) || contains(*reduction.operands[0], Expr::Kind::Reduce)) return nullptr;
   std::vector<Guard> others = conjuncts_of(reduction.guard);
   const auto gap = std::ranges::find_if(others, [&](const Guard& conjunct) {
     const auto is_bound = [&](const Guard& side) { return is_bound_on(side, reduction.indices.back()); };
@@ -51,9 +50,7 @@ ExprPtr given_that(const ExprPtr& expr, const Guard& test, bool value) {
 /// The reduction as one on each side of a diagonal that its term tests for, as in `j < i ? … : …`, or else null.
 ExprPtr on_both_sides_of_test(const System& system, const Expr& reduction) {
   const IndexId index = reduction.indices.back();
-  if (contains(reduction, Expr::Kind::Pick) || contains(*reduction.operands[0], Expr::Kind::Reduce) ||
-      !is_large(system.indices[index].range.extent()))
-    return nullptr;
+  if (!is_large(system.indices[index].range.extent())) return nullptr;
   const Expr* test = nullptr;
   any_node(reduction, [&](const Expr& node) {
     const bool is_diagonal = node.kind == Expr::Kind::Test && node.guard.kind == Guard::Kind::NonNegative &&
@@ -81,7 +78,8 @@ System split_reductions_at_gaps(System system, const PassOptions& options) {
       const Expr& node = *site.expr;
       const bool may_split = node.kind == Expr::Kind::Reduce && node.overflow == Overflow::Wraps &&
                              !operation(node.op).is(Operation::Lazy) && (is_exact(node.type) || !options.strict_fp);
-      if (!may_split) return site.expr;
+      if (!may_split || contains(node, Expr::Kind::Pick) || contains(*node.operands[0], Expr::Kind::Reduce))
+        return site.expr;
       ExprPtr parts = on_both_sides_of_gap(system, site);
       if (!parts) parts = on_both_sides_of_test(system, node);
       return parts ? parts : site.expr;

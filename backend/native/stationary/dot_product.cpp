@@ -66,9 +66,8 @@ Value* DotProduct::add(Emitter& emitter, Value* sums, Value* row_word, Value* co
 }
 
 std::optional<std::pair<ExprPtr, ExprPtr>> factors_of_sum(const Nest& nest) {
-  const auto watches_steps = [](const Store& store) { return store.when == Store::When::AfterEachStep; };
   const bool is_box = nest.points.is_always() && nest.steps.is_always();
-  if (nest.accumulators.size() != 1 || !is_box || std::ranges::any_of(nest.stores, watches_steps)) {
+  if (nest.accumulators.size() != 1 || !is_box || nest.stores_each_step()) {
     return std::nullopt;
   }
   const Expr& sum = *nest.accumulators[0].next;

@@ -54,7 +54,7 @@ void skip_idle_steps(Tiling& tiling) {
   const auto may_fail = [](const Operand& operand) { return can_fail(*operand.value); };
   if (tiling.rows > 1 || tiling.steps_in_blocks || tiling.dot_product ||
       std::ranges::any_of(nest.accumulators, must_run) || std::ranges::any_of(tiling.operands, may_fail) ||
-      std::ranges::count(nest.stores, Store::When::AfterEachStep, &Store::when) > 0)
+      nest.stores_each_step())
     return;
   for (int number = 0; number < std::ssize(tiling.operands); ++number) {
     const Operand& operand = tiling.operands[number];

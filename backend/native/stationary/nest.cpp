@@ -46,6 +46,8 @@ std::vector<IndexId> Nest::indices() const {
   return all;
 }
 
+bool Nest::stores_each_step() const { return std::ranges::count(stores, Store::When::AfterEachStep, &Store::when) > 0; }
+
 IndexId Nest::add_unit_index(const System& system, std::vector<IndexId>& list) {
   auto index = static_cast<IndexId>(system.indices.size());
   while (std::ranges::count(indices(), index) > 0) ++index;

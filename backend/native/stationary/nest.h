@@ -44,6 +44,7 @@ struct Nest {
   std::map<IndexId, std::string> names;  ///< For `--explain`.
 
   std::vector<IndexId> indices() const;
+  bool stores_each_step() const;
   /// Adds an index that only takes the value 0 to one of the two lists.
   IndexId add_unit_index(const System& system, std::vector<IndexId>& list);
 };

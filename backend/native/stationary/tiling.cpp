@@ -189,18 +189,22 @@ class TilingChoice {
            !changes_with_steps(expr);
   }
 
+  int64_t step_operations() const {
+    int64_t operations = 0;
+    for (const Accumulator& accumulator : nest_.accumulators) operations += operations_in(*accumulator.next);
+    return operations;
+  }
+
   bool may_transpose() const {
     if (!has_steps_ || nest_.sequential.size() > 1 || rows_share_ || units_.size() == 2) return false;
     int lanes = target_.vector_bytes;
-    int64_t operations = 0;
     for (const Accumulator& accumulator : nest_.accumulators) {
       lanes = std::min(
           {lanes, target_.lanes_of(accumulator.type), lanes_for(target_, *accumulator.next, tiling_.lane_index)});
-      operations += operations_in(*accumulator.next);
     }
     lanes = std::min(lanes, rows_in_step);
-    return can_transpose(nest_.accumulators.front().type, lanes) && operations * lanes <= 2 * most_tile_operations &&
-           !is_exact_fold();
+    return can_transpose(nest_.accumulators.front().type, lanes) &&
+           step_operations() * lanes <= 2 * most_tile_operations && !is_exact_fold();
   }
 
   /// Whether all that the steps do is fold integer terms into one result, in which case their order is free.
@@ -210,7 +214,7 @@ class TilingChoice {
            next.overflow == Overflow::Wraps && !operation(next.op).reduction.empty() &&
            std::ranges::count_if(next.operands, [](const ExprPtr& it) { return holds_placeholder(*it); }) == 1 &&
            std::ranges::any_of(next.operands, [](const ExprPtr& it) { return Placeholder::of(*it).has_value(); }) &&
-           std::ranges::count(nest_.stores, Store::When::AfterEachStep, &Store::when) == 0;
+           !nest_.stores_each_step();
   }
 
   bool is_transposed(const Expr& expr) const {
@@ -391,12 +395,10 @@ class TilingChoice {
     }
     int held = 0;
     int temporaries = 0;
-    int64_t operations = 0;
     for (const Accumulator& accumulator : nest_.accumulators) {
       if (accumulator.initial || accumulator.entering) held += registers_of(accumulator.type);
       const int own = tiling_.dot_product ? 1 : temporaries_in(*accumulator.next, target_.has_fused_multiply_add);
       temporaries = accumulator.initial ? std::max(temporaries, own) : temporaries + own + 1;
-      operations += operations_in(*accumulator.next);
     }
     const int row_loads = operand_registers(Operand::Side::Row);
     int column_loads = operand_registers(Operand::Side::Column);
@@ -405,7 +407,7 @@ class TilingChoice {
     }
     const bool holds_masks = target_.has_lane_masks && nest_.accumulators.front().type == Type::Bool;
     const int64_t most_vectors =
-        std::min<int64_t>(holds_masks ? 4 : INT16_MAX, most_tile_operations / (operations + 1));
+        std::min<int64_t>(holds_masks ? 4 : INT16_MAX, most_tile_operations / (step_operations() + 1));
     const int64_t row_extent = constant_extent(tiling_.row_index).value_or(most_rows);
     const int64_t column_extent = constant_extent(tiling_.lane_index).value_or(INT16_MAX);
     // Steps that wait for memory gain nothing from more vectors, and a narrower tile leaves a narrower edge.
@@ -437,17 +439,15 @@ class TilingChoice {
   /// The loop's own instructions are worth saving where the arithmetic fills the processor's pipelines, or is next to
   /// none.
   void choose_turn() {
-    const bool is_one_scalar = has_steps_ && nest_.sequential.size() == 1 && tiling_.rows * tiling_.columns() == 1 &&
-                               std::ranges::count(nest_.stores, Store::When::AfterEachStep, &Store::when) > 0;
+    const bool is_one_scalar =
+        has_steps_ && nest_.sequential.size() == 1 && tiling_.rows * tiling_.columns() == 1 && nest_.stores_each_step();
     // LLVM would overlap the values within several steps, and so run out of registers.
     const bool is_one_instruction =
         tiling_.dot_product || std::ranges::all_of(nest_.accumulators, [&](const Accumulator& accumulator) {
           return temporaries_in(*accumulator.next, target_.has_fused_multiply_add) == 0;
         });
     if (!is_one_scalar && !(tiling_.packs(Operand::Side::Column) && is_one_instruction)) return;
-    int64_t operations = 0;
-    for (const Accumulator& accumulator : nest_.accumulators) operations += operations_in(*accumulator.next);
-    if (tiling_.dot_product) ++operations;
+    const int64_t operations = step_operations() + (tiling_.dot_product ? 1 : 0);
     const int64_t in_step =
         std::max<int64_t>(operations, 1) * (is_one_scalar ? vectors_in_flight : tiling_.rows * tiling_.vectors);
     tiling_.steps_a_turn = static_cast<int>(std::clamp<int64_t>(most_turn_operations / in_step, 1, 4));

@@ -117,7 +117,7 @@ std::vector<Variant> variants_of(const System& system, const Target& target, con
   }
   // A few channels of a filter would go through masked stores, which are slow without mask registers.
   if (scale == Scale::Any && nest.parallel.size() == 1 && whole.lanes > 1 && !whole.steps_in_blocks &&
-      std::ranges::count(nest.stores, Store::When::AfterEachStep, &Store::when) > 0)
+      nest.stores_each_step())
     add_narrow(whole.lane_index, Scale::FewLanes, target.has_lane_masks ? 1 : std::min(whole.lanes - 1, 3));
   add({Guard::always(), "", layouts, whole});
   return variants;
