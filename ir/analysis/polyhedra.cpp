@@ -3,6 +3,7 @@
 #include <isl/constraint.h>
 #include <isl/options.h>
 
+#include <isl/schedule.h>
 #include <algorithm>
 #include <limits>
 #include <numeric>
@@ -62,6 +63,9 @@ isl::ctx isl_context() {
   thread_local isl_ctx* const context = [] {
     isl_ctx* made = isl_ctx_alloc();
     isl_options_set_on_error(made, ISL_ON_ERROR_CONTINUE);
+    // Unbounded, the scheduler's integer programs can take minutes where sizes are constants. An order that needs more
+    // is still found, by the step of Feautrier's method that isl falls back on.
+    isl_options_set_schedule_max_coefficient(made, 20);
     return made;
   }();
   return context;

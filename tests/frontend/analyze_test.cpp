@@ -23,6 +23,14 @@ TEST(Analyze, OrdersTheInterfaceByFirstAppearance) {
   EXPECT_EQ(system.variables[system.inputs()[0]].name, "b");
 }
 
+TEST(Analyze, FindsAnOrderWithinItsBudgetAtLargeConstantSizes) {
+  EXPECT_NO_THROW(analyze({"butterfly.sys",
+                           "index i in 0..65535, s in 1..16, h in 0..32767; input x[i]; output y[i]\n"
+                           "a[0,i] = x[i]; y[i] = a[16,i]\n"
+                           "a[s,h] = a[s-1,2*h] + a[s-1,2*h+1]\n"
+                           "a[s,h+32768] = a[s-1,2*h] - a[s-1,2*h+1]"}));
+}
+
 TEST(Analyze, MakesAnOutputOfAnyVariable) {
   const System system = with_output(analyze(textbook), 0, {2, 3, 4});
   EXPECT_EQ(system.variables[0].role, Variable::Role::Output);

@@ -20,8 +20,6 @@ namespace {
 constexpr int cost_of_dependence = 3;
 constexpr int cost_of_stride = 4;
 
-// Without a bound, isl's search for a fused order can meet numbers so large that its budget lasts for minutes.
-constexpr int largest_fused_coefficient = 20;
 constexpr unsigned most_scheduled_boundaries = 6;
 constexpr long fewest_points_to_share = 20'000;
 
@@ -41,7 +39,6 @@ enum class Search { Fused, Plain, Feautrier };
 void set_search(Search search) {
   isl_ctx* context = isl_context().get();
   isl_options_set_schedule_whole_component(context, search == Search::Fused ? 1 : 0);
-  isl_options_set_schedule_max_coefficient(context, search == Search::Fused ? largest_fused_coefficient : -1);
   isl_options_set_schedule_algorithm(
       context, search == Search::Feautrier ? ISL_SCHEDULE_ALGORITHM_FEAUTRIER : ISL_SCHEDULE_ALGORITHM_ISL);
 }
