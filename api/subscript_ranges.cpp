@@ -4,7 +4,9 @@
 #include <cmath>
 #include <functional>
 
+#include "ir/analysis/index_space.h"
 #include "ir/analysis/ranges.h"
+#include "ir/analysis/sets.h"
 #include "ir/traverse.h"
 #include "mapping/array/coordinates.h"
 
@@ -50,12 +52,15 @@ class Narrowing {
 
   /// Of the inputs.
   std::map<VariableId, ValueRange> ranges() && {
-    for (const Equation& equation : system_.equations)
+    for (const Equation& equation : system_.equations) {
       any_node(*equation.value, [&](const Expr& node) {
         for (size_t at = 0; node.kind == Expr::Kind::Lookup && at < node.operands.size(); ++at)
           confine(*node.operands[at], span_of(system_.variables[node.variable].box[at]));
         return false;
       });
+      if (contains(*equation.value, Expr::Kind::Pick))
+        for (const Site& pick : sites_of(equation, Expr::Kind::Pick)) confine_choices(pick, equation);
+    }
     std::erase_if(ranges_,
                   [&](const auto& entry) { return system_.variables[entry.first].role != Variable::Role::Input; });
     return std::move(ranges_);
@@ -66,11 +71,50 @@ class Narrowing {
     return clamped({range.first.evaluate(sizes_), range.last.evaluate(sizes_)}, anything);
   }
 
+  /// The values of one of a Pick's chosen indices that can name a defined element at all its points.
+  ValueRange safe_values(const Site& pick, IndexId chosen) const {
+    std::vector<IndexId> all = pick.indices;
+    std::vector<IndexId> others = pick.expr->chosen;
+    all.insert(all.end(), others.begin(), others.end());
+    std::erase(others, chosen);
+    const IndexSpace space(system_, all);
+    const Guard fails = space.projected(pick.domain && !space.projected(pick.expr->guard, others), pick.indices);
+    const isl::set safe = to_set(space_of(system_, "", 1), {chosen}, !fails)
+                              .intersect_params(fixed_sizes(system_, sizes_))
+                              .project_out_all_params();
+    const auto low = least(safe, Affine::index(0));
+    const auto high = greatest(safe, Affine::index(0));
+    return low && high ? clamped({*low, *high}, anything) : ValueRange{};
+  }
+
+  /// In `w[i] > c ? ... : f[i-1, c - w[i]]` only a weight of 0 is safe at every c. There a condition has to guard the
+  /// read, and the weights get the values of the index that they are compared with.
+  void confine_choices(const Site& pick, const Equation& equation) {
+    for (size_t at = 0; at < pick.expr->chosen.size(); ++at) {
+      const IndexId chosen = pick.expr->chosen[at];
+      const ValueRange safe = safe_values(pick, chosen);
+      const auto is_offset = [&](const Affine& it) { return it.uses(chosen) && it.indices.size() > 1; };
+      if (safe.least < safe.greatest || std::ranges::none_of(pick.expr->affine, is_offset))
+        confine(*pick.expr->operands[at + 1], safe);
+      else
+        confine_compared(*equation.value);
+    }
+  }
+
+  void confine_compared(const Expr& value) {
+    any_node(value, [&](const Expr& node) {
+      for (size_t side = 0; node.kind == Expr::Kind::Apply && is_comparison(node.op) && side < 2; ++side)
+        if (const Expr& index = *node.operands[side]; index.kind == Expr::Kind::IndexValue)
+          confine(*node.operands[1 - side], clamped(index_values_(index), anything));
+      return false;
+    });
+  }
+
   void confine(const Expr& expr, ValueRange range) {
     if (range.is_empty()) return;
-    if (expr.kind == Expr::Kind::Read || expr.kind == Expr::Kind::Lookup) confine_variable(expr.variable, range);
-    if (expr.kind == Expr::Kind::Apply) confine_operands(expr, range);
-    if (expr.kind == Expr::Kind::Reduce) confine_terms(expr, range);
+    if (expr.kind == Expr::Kind::Apply) return confine_operands(expr, range);
+    if (expr.kind == Expr::Kind::Reduce) return confine_terms(expr, range);
+    if (expr.variable >= 0) confine_variable(expr.variable, range);
   }
 
   /// The values of an expression that no data can move.
@@ -99,6 +143,7 @@ class Narrowing {
   }
 
   void confine_terms(const Expr& reduction, ValueRange range) {
+    if (reduction.op == Op::ArgMin || reduction.op == Op::ArgMax) return;
     ValueRange terms = point(1);
     if (reduction.op == Op::Add)
       for (const IndexId index : reduction.indices)
@@ -177,7 +222,9 @@ class Narrowing {
 }  // namespace
 
 std::map<VariableId, ValueRange> subscript_ranges(const System& system, const Sizes& sizes) {
-  const auto looks_up = [](const Equation& equation) { return !sites_of(equation, Expr::Kind::Lookup).empty(); };
+  const auto looks_up = [](const Equation& equation) {
+    return contains(*equation.value, Expr::Kind::Lookup) || contains(*equation.value, Expr::Kind::Pick);
+  };
   if (std::ranges::none_of(system.equations, looks_up)) return {};
   const Ranges analysis(system, sizes);
   return Narrowing(system, sizes, [&](const Expr& node) { return analysis.of(node); }).ranges();

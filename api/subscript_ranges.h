@@ -1,4 +1,4 @@
-// The values of the inputs that keep a program's table lookups inside their tables.
+// The values of the inputs that keep the subscripts that data chooses inside their tables and variables.
 #pragma once
 
 #include "ir/analysis/value_range.h"
@@ -8,7 +8,7 @@ namespace systole {
 
 struct Design;
 
-/// A range for each input whose values reach a table's subscript, directly or through variables, other lookups,
+/// A range for each input whose values reach a subscript, directly or through variables, other lookups,
 /// sums, multiples, quotients and choices. What a mask or a remainder confines needs none.
 std::map<VariableId, ValueRange> subscript_ranges(const System& system, const Sizes& sizes);
 /// The same from the arrays, for a design whose source isn't at hand.

@@ -10,6 +10,7 @@ namespace systole {
 namespace {
 
 using ::testing::AllOf;
+using ::testing::Contains;
 using ::testing::Each;
 using ::testing::Ge;
 using ::testing::HasSubstr;
@@ -65,6 +66,24 @@ TEST_F(Library, KeepsRandomSubscriptsInsideTheirTable) {
                         "y[i] = T[2 * x[i] + i]"});
   const Problem random = make_problem(lookup, {}, {.sizes = {.rest = 200}, .seed = 1});
   EXPECT_THAT(numbers_in(random.inputs().at("x")), Each(AllOf(Ge(0), Le(49))));
+}
+
+TEST_F(Library, KeepsRandomSubscriptsInsideTheirVariable) {
+  const auto drawn = [](const std::string& equations) {
+    const Program program({"pick",
+                           "param n; index i in 1..n, c,k in 0..9; input x[i], y : i32\n"
+                           "output r : i32; r = f[n,9]; f[0,c] = y\n" +
+                               equations});
+    const Problem problem = make_problem(program, {}, {.sizes = {.rest = 200}, .seed = 1});
+    EXPECT_NO_THROW(interpret(problem));
+    return numbers_in(problem.inputs().at("x"));
+  };
+  const auto spans = [](int first, int last) {
+    return AllOf(Each(AllOf(Ge(first), Le(last))), Contains(first), Contains(last));
+  };
+  EXPECT_THAT(drawn("f[i,c] = f[i-1, x[i] - 3] + c"), spans(3, 12));
+  EXPECT_THAT(drawn("f[i,c] = x[i] > c ? 0 : f[i-1, c - x[i]] + 1"), spans(0, 9));
+  EXPECT_THAT(drawn("f[i,c] = f[i-1, argmax[k](k * x[i])] + c"), Contains(Le(-50)));
 }
 
 TEST_F(Library, MapsAndSimulates) {
