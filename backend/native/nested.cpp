@@ -128,7 +128,7 @@ Inner::Inner(const Plan& plan, const Group& group) : plan_(std::make_unique<Plan
 
 void Inner::choose_kernel(const Request& outer, bool tries_tiles) {
   const Request request = request_within(outer, *plan_, "inner");
-  if (tries_tiles) kernel_ = kernel_in(offer_stationary(request));
+  if (tries_tiles) kernel_ = kernel_in(offer_stationary_piece(request));
   is_stationary_ = kernel_ != nullptr;
   if (!kernel_) kernel_ = make_serial_kernel(request);
 }

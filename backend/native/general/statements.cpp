@@ -31,7 +31,8 @@ void place(Statements& statements, const Plan& plan, VariableId variable) {
 
 /// Whether a reduction waits for its own earlier results, and takes its terms from along the rows of matrices. Loops
 /// that mix the terms of several results would leave the rows, and keep each running value in memory.
-bool is_dot_product(const System& system, const Group& group, const Equation& equation) {
+bool is_dot_product(const System& system, const Group& group, const std::vector<Group>& cycles,
+                    const Equation& equation) {
   const Expr& reduction = *equation.value;
   if (reduction.indices.size() != 1 || contains(reduction, Expr::Kind::Pick)) return false;
   const IndexId index = reduction.indices.front();
@@ -48,8 +49,7 @@ bool is_dot_product(const System& system, const Group& group, const Equation& eq
   const Guard terms = term_domain(equation);
   const Guard has_more = terms && terms.substitute({{index, Affine::index(index) + most_unrolled_terms}});
   return !any_node(reduction, leaves_its_row) && !IndexSpace(system, term_indices(equation)).is_empty(has_more) &&
-         std::ranges::all_of(conjuncts_of(reduction.guard), is_bound) &&
-         std::ranges::any_of(groups_of(system, variable_graph(system)), is_its_cycle);
+         std::ranges::all_of(conjuncts_of(reduction.guard), is_bound) && std::ranges::any_of(cycles, is_its_cycle);
 }
 
 }  // namespace
@@ -65,12 +65,13 @@ Statements make_statements(const Plan& plan, const Group& group, Reductions redu
 
   for (size_t variable = 0; variable < system.variables.size(); ++variable) statements.homes.push_back(variable);
 
+  const std::vector<Group> cycles = groups_of(whole, variable_graph(whole));
   std::set<ExprPtr> accumulators;
   for (const size_t at : group.equations) {
     const Equation& equation = plan.system.equations[at];
     const bool reduces = equation.value->kind == Expr::Kind::Reduce;
     if (reduces && reductions == Reductions::Fastest && group.is_read_by(*equation.value) &&
-        is_dot_product(whole, group, equation)) {
+        is_dot_product(whole, group, cycles, equation)) {
       statements.has_whole_reductions = true;
       system.equations.push_back(equation);
     } else if (reduces) {
@@ -90,7 +91,7 @@ Statements make_statements(const Plan& plan, const Group& group, Reductions redu
   };
   statements.gains_from_fusion = group.variables.size() == 1 ||
                                  std::ranges::count(statements.homes, VariableId(-1)) > 0 ||
-                                 std::ranges::any_of(groups_of(whole, variable_graph(whole)), recurs);
+                                 std::ranges::any_of(cycles, recurs);
 
   for (size_t at = 0; at < system.equations.size(); ++at) {
     statements.domain = statements.domain.unite(domain_of(system, at).coalesce());

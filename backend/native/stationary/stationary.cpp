@@ -47,10 +47,7 @@ class StationaryKernel final : public Kernel {
       : system_(request.plan.system), scale_(scale) {
     const Layouts layouts = home_layouts(request.plan, request.group);
     for (const Nest& nest : nests) nests_.push_back(variants_of(system_, request.target, layouts, nest, scale));
-    // An outer kernel cuts its work into pieces that suit the usual tile, and each other would double its code.
-    if (request.outer_shape == "inner")
-      for (std::vector<Variant>& variants : nests_) variants.erase(variants.begin(), variants.end() - 1);
-    if (scale == Scale::Any) few_results_ = has_few_results(nests_.front().back().tiling);
+    if (scale != Scale::Small) few_results_ = has_few_results(nests_.front().back().tiling);
     if (!few_results_.is_never()) dot_products_ = make_dot_products(request);
   }
 
@@ -126,6 +123,8 @@ Offer offer(const Request& request, Scale scale) {
 }  // namespace stationary
 
 Offer offer_stationary(const Request& request) { return stationary::offer(request, stationary::Scale::Any); }
+
+Offer offer_stationary_piece(const Request& request) { return stationary::offer(request, stationary::Scale::Piece); }
 
 Offer offer_small_stationary(const Request& request) { return stationary::offer(request, stationary::Scale::Small); }
 

@@ -7,7 +7,9 @@
 namespace systole::native {
 
 Offer offer_stationary(const Request& request);
-/// It fits the same groups, and is for those that have few points and run many times.
+/// These fit the same groups. One is for the pieces that an outer kernel cuts, the other for groups that have few
+/// points and run many times.
+Offer offer_stationary_piece(const Request& request);
 Offer offer_small_stationary(const Request& request);
 
 }  // namespace systole::native

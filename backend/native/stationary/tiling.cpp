@@ -68,7 +68,7 @@ class TilingChoice {
     }
     choose_indices();
     if (scale == Scale::Small) rows_share_ = may_pack_ = false;
-    is_thin_ = scale != Scale::Any && scale != Scale::Small;
+    is_thin_ = scale == Scale::FewRows || scale == Scale::FewColumns || scale == Scale::FewLanes;
     may_transpose_ = scale != Scale::Small && may_transpose();
     if (scale == Scale::Small || !take_dot_product()) take_operands();
     choose_lanes();

@@ -80,6 +80,7 @@ struct Tiling {
 /// The sizes that a tiling is meant for. It is right at all.
 enum class Scale {
   Any,
+  Piece,       ///< As Any, where an outer kernel cuts its work to suit the tile, so that it needs no variants.
   Small,       ///< Tiles of one vector, and no blocks, packing or threads, so that it costs little to start.
   FewRows,     ///< Too few to pay for packing the columns.
   FewColumns,  ///< No more than one vector.

@@ -86,7 +86,10 @@ std::vector<Variant> variants_of(const System& system, const Target& target, con
   const Tiling whole = choose_tiling(system, target, layouts, nest, scale);
   std::vector<Variant> variants;
   const auto add = [&](Variant variant) {
-    if (variant.sizes.is_always()) variant.condition.clear();
+    if (variant.sizes.is_always())
+      variant.condition.clear();
+    else if (scale == Scale::Piece)
+      return;
     if (variants.empty() || !variants.back().sizes.is_always()) variants.push_back(std::move(variant));
   };
   const auto add_slice = [&](IndexId index) {
@@ -116,7 +119,7 @@ std::vector<Variant> variants_of(const System& system, const Target& target, con
     }
   }
   // A few channels of a filter would go through masked stores, which are slow without mask registers.
-  if (scale == Scale::Any && nest.parallel.size() == 1 && whole.lanes > 1 && !whole.steps_in_blocks &&
+  if (scale != Scale::Small && nest.parallel.size() == 1 && whole.lanes > 1 && !whole.steps_in_blocks &&
       nest.stores_each_step())
     add_narrow(whole.lane_index, Scale::FewLanes, target.has_lane_masks ? 1 : std::min(whole.lanes - 1, 3));
   add({Guard::always(), "", layouts, whole});
