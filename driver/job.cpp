@@ -154,12 +154,14 @@ void Job::check_sources() {
   std::vector<std::string> missing = program().input_names();
   std::erase_if(missing, [given = input_sources()](const std::string& name) { return given.contains(name); });
   for (const auto& [name, tensor] : hosts_inputs(workspace_)) std::erase(missing, name);
-  const char* way = workspace_.host      ? "give the keyword {0}=DATA or random=SEED"
-                    : workspace_.in_repl ? "type :in {0}=PATH, :in {0}={1} or :set --random SEED"
-                                         : "give --in {0}=PATH, --in '{0}={1}' or --random SEED";
-  if (!missing.empty() && !arguments_.has("--random"))
-    throw missing_inputs(missing).help(
-        fmt::format(fmt::runtime(way), missing.front(), sample_of(program().input(missing.front()))));
+  if (!missing.empty() && !arguments_.has("--random")) {
+    const std::string& first = missing.front();
+    const char* way = workspace_.host      ? "give the keyword {0}=DATA or random=SEED"
+                      : workspace_.in_repl ? "type :in {0}=PATH, :in {0}={1} or :set --random SEED"
+                                           : "give --in {0}=PATH, --in '{0}={1}' or --random SEED";
+    const std::string& name = workspace_.host ? workspace_.host->keywords.at(first) : first;
+    throw missing_inputs(missing).help(fmt::format(fmt::runtime(way), name, sample_of(program().input(first))));
+  }
   if (const auto path = arguments_.text("--stats")) OutputFiles().stage(*path);
 }
 

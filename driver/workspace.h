@@ -42,6 +42,7 @@ struct Workspace {
   /// A program that runs commands in its own process, as the Python package does, and passes their data in memory.
   /// FILE only names its `source`.
   struct Host {
+    std::map<std::string, std::string> keywords;  ///< How its users write each input's name.
     Tensors inputs;
     Tensors outputs;
     std::string stats = "{}";  ///< As --stats would write them.

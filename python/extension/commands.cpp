@@ -38,10 +38,14 @@ Object run_command(const CommandCall& call) {
     arguments.try_emplace(name, value, slots[name] = slot_of(call.program->input(name)));
   }
 
+  Workspace::Host host;
+  if (call.program != nullptr)
+    for (const std::string& name : call.program->input_names()) host.keywords.emplace(name, keyword_of(name));
+
   Transcript transcript;
   Workspace workspace;
   compiler_work([&] {
-    workspace = {.host = Workspace::Host()};
+    workspace = {.host = std::move(host)};
     if (call.program != nullptr) workspace.source = *call.program->system().source;
     for (const auto& [name, argument] : arguments) workspace.host->inputs.emplace(name, argument.tensor());
     transcript = transcribe([&] {

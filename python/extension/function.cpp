@@ -48,7 +48,8 @@ std::vector<Argument> Function::arguments_of(const Call& call) const {
     else
       missing.push_back(input.slot.name);
   }
-  if (!missing.empty()) throw missing_inputs(missing).help(fmt::format("give the keyword {}=DATA", missing.front()));
+  if (!missing.empty())
+    throw missing_inputs(missing).help(fmt::format("give the keyword {}=DATA", keyword_of(missing.front())));
   return arguments;
 }
 

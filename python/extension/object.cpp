@@ -31,9 +31,13 @@ const Imports& imports() {
   // An import may release the GIL, so a static's own lock could deadlock. These outlive the interpreter.
   static const Imports* found = nullptr;
   if (found == nullptr)
-    found = new Imports{imported("numpy", "ndarray"),         imported("numpy", "empty"),
-                        imported("numpy", "dtype"),           imported("systole._data", "plain_data"),
-                        imported("systole._errors", "Error"), imported("systole._errors", "warn")};
+    found = new Imports{imported("numpy", "ndarray"),
+                        imported("numpy", "empty"),
+                        imported("numpy", "dtype"),
+                        imported("systole._data", "plain_data"),
+                        imported("systole._errors", "Error"),
+                        imported("systole._errors", "warn"),
+                        imported("systole._names", "python_name")};
   return *found;
 }
 
@@ -60,6 +64,8 @@ std::map<std::string, std::string> assignments_of(PyObject* dict) {
   for (Py_ssize_t at = 0; PyDict_Next(dict, &at, &name, &value);) assignments[text_of(name)] = text_of(value);
   return assignments;
 }
+
+std::string keyword_of(const std::string& name) { return text_of(imports().python_name(str_of(name)).get()); }
 
 Object tuple_of(std::vector<Object> items) {
   Object tuple(PyTuple_New(std::ssize(items)));

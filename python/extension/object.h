@@ -51,6 +51,7 @@ struct Imports {
   Object plain_data;
   Object error;
   Object warn;
+  Object python_name;
 };
 
 const Imports& imports();
@@ -61,6 +62,8 @@ Object str_of(std::string_view text);
 std::string text_of(PyObject* text);
 std::vector<std::string> texts_of(PyObject* list);
 std::map<std::string, std::string> assignments_of(PyObject* dict);
+/// A program's name as a keyword: `lambda_` for `lambda`.
+std::string keyword_of(const std::string& name);
 Object tuple_of(std::vector<Object> items);
 
 /// Takes the GIL back. Python ends a thread that asks for it while the interpreter exits, by unwinding through code

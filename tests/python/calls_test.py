@@ -142,6 +142,8 @@ class Keywords(PackageTest):
         self.assertEqual((target, program(**{"lambda": 4, "ℓ": 1}).ϕ), (3, 4))
         design = program.map(sizes=dict(ℓ=2), max=dict(ℓ=4), array=2)
         self.assertEqual(design.simulate(lambda_=3).outputs["return"].tolist(), [3, 6])
+        self.raises("keyword lambda_=DATA", program, ℓ=2)
+        self.raises("keyword lambda_=DATA", design.simulate)
 
     def test_mistakes_in_a_call(self):
         self.raises("no data for the input 'b'", PRODUCT, a=A)
