@@ -19,26 +19,29 @@ Demand of_type(Type type) {
   return demand;
 }
 
-Demand of_operands(const Scope& scope, const Node& node, size_t first = 0) {
+Demand of_operands(const Scope& scope, const Node& node, const Demand& around, size_t first = 0) {
   Demand demand;
-  for (size_t at = first; at < node.operands.size(); ++at) demand.add(demand_of(scope, node.operands[at]));
+  for (size_t at = first; at < node.operands.size(); ++at) demand.add(demand_of(scope, node.operands[at], around));
   return demand;
 }
 
-Demand of_call(const Scope& scope, const Node& node) {
+Demand of_call(const Scope& scope, const Node& node, const Demand& around) {
   const Function function = *function_of(node);
   if (is_conversion(function.op)) return of_type(function.target);
-  Demand demand = demand_of(scope, node.operands[0]);
+  Demand demand = demand_of(scope, node.operands[0], around);
   if (function.variadic) {
-    demand.add(of_operands(scope, node, 1));
+    demand.add(of_operands(scope, node, around, 1));
     return demand;
   }
   demand.add_arithmetic();
   const bool takes_part = function.op == Op::Abs || function.op == Op::Re || function.op == Op::Im;
-  if (takes_part && is_complex(demand.type())) return of_type(part_of(demand.type()));
+  if (takes_part && is_complex(demand.type())) {
+    demand.add(around);
+    return of_type(part_of(demand.type()));
+  }
   if (operation(function.op).is(Operation::Inexact)) demand.add_fraction();
   if (function.op == Op::Pow)
-    if (const Demand exponent = of_operands(scope, node, 1); !is_exact(exponent.type())) demand.add(exponent);
+    if (const Demand exponent = of_operands(scope, node, around, 1); !is_exact(exponent.type())) demand.add(exponent);
   return demand;
 }
 
@@ -85,21 +88,22 @@ bool is_logical(const Node& node) {
          (is_operator && (node.text == "and" || node.text == "or" || node.text == "not"));
 }
 
-Demand demand_of(const Scope& scope, const Node& node) {
+Demand demand_of(const Scope& scope, const Node& node, const Demand& around) {
   if (is_logical(node)) return of_type(Type::Bool);
   if (const std::optional<Number> number = scope.literal(node)) {
     Demand demand;
     demand.add(*number);
     return demand;
   }
-  if (node.kind == Node::Kind::Reference) return is_call(node) ? of_call(scope, node) : of_name(scope, node);
-  if (node.kind == Node::Kind::Conditional) return of_operands(scope, node, 1);
+  if (node.kind == Node::Kind::Reference) return is_call(node) ? of_call(scope, node, around) : of_name(scope, node);
+  if (node.kind == Node::Kind::Conditional) return of_operands(scope, node, around, 1);
   if (gives_an_index(node)) {
     Demand demand;
     demand.add_index();
     return demand;
   }
-  Demand demand = node.kind == Node::Kind::Reduction ? demand_of(scope, node.operands[1]) : of_operands(scope, node);
+  Demand demand = node.kind == Node::Kind::Reduction ? demand_of(scope, node.operands[1], around)
+                                                     : of_operands(scope, node, around);
   static constexpr std::array<std::string_view, 6> keep_bool{"&", "|", "xor", "~", "min", "max"};
   if (std::ranges::find(keep_bool, node.text) == keep_bool.end()) demand.add_arithmetic();
   return demand;

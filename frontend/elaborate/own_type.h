@@ -5,7 +5,8 @@
 
 namespace systole {
 
-Demand demand_of(const Scope& scope, const syntax::Node& node);
+/// The operand of `abs`, `re` or `im` adapts to what is `around`, as `imag * j` does to an equation in `f32`.
+Demand demand_of(const Scope& scope, const syntax::Node& node, const Demand& around = {});
 
 /// Whether the node is a comparison, `and`, `or`, `not`, `all` or `any`: a bool wherever it stands.
 bool is_logical(const syntax::Node& node);

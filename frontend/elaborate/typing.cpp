@@ -350,8 +350,9 @@ class Typer {
 
   /// `abs`, `re` or `im` if the operand or the type at hand is complex.
   ExprPtr complex_part(Op op, Type type, const Node& node) {
-    Demand demand = demand_of(scope_, node.operands[0]);
+    Demand demand;
     if (!is_exact(type)) demand.add(type);
+    demand.add(demand_of(scope_, node.operands[0], demand));
     if (!is_complex(demand.type())) return nullptr;
     return make_apply(op, part_of(demand.type()), {in(demand.type(), node.operands[0])}, node.span);
   }
