@@ -44,8 +44,7 @@ Design with_open_sizes(const PreparedSystem& program, const std::vector<ArrayPla
   design.open_sizes = options.open_sizes;
   design.bounds_memory = at_bounds.bounds_memory;
   design.bandwidth = at_bounds.bandwidth;
-  for (size_t stage = 0; stage < plans.size() && design.bounds_memory; ++stage)
-    add_open_buffers(design, stage, at_bounds);
+  if (design.bounds_memory) add_open_buffers(design, at_bounds);
   return design;
 }
 

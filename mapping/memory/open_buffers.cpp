@@ -12,6 +12,10 @@
 namespace systole::mapping {
 namespace {
 
+bool is_same(const Design& one, VariableId in_one, const Design& other, VariableId in_other) {
+  return one.memory.variables[in_one].name == other.memory.variables[in_other].name;
+}
+
 class OpenBuffers {
  public:
   OpenBuffers(Design& design, size_t stage)
@@ -23,20 +27,19 @@ class OpenBuffers {
 
   void add(const Design& at_bounds, const Array& planned) {
     if (step_ == 0) bound_steps();
-    for (const VariableId id : planned.resident)
-      if (const std::optional<VariableId> own = same_as(at_bounds, id)) array_.resident.push_back(*own);
     for (const bool are_drains : {false, true}) {
       const std::vector<Port>& ports = are_drains ? array_.drains : array_.feeds;
-      std::map<const PortBuffer*, std::vector<int>> served;
+      std::map<std::pair<VariableId, const PortBuffer*>, std::vector<int>> served;
       for (int at = 0; at < std::ssize(ports); ++at)
-        if (const PortBuffer* buffer = buffer_for(ports[at], are_drains, at_bounds, planned))
-          served[buffer].push_back(at);
-      for (const auto& [buffer, own] : served)
-        array_.port_buffers.push_back({.memory = ports[own[0]].memory,
-                                       .is_store = are_drains,
-                                       .ports = own,
-                                       .windows = {buffer->windows.level, buffer->windows.chunk},
-                                       .banks = buffer->banks});
+        if (std::ranges::count(array_.resident, ports[at].memory) == 0)
+          served[{ports[at].memory, buffer_for(ports[at], are_drains, at_bounds, planned)}].push_back(at);
+      for (const auto& [key, own] : served) {
+        const auto [memory, model] = key;
+        PortBuffer& buffer = array_.port_buffers.emplace_back(PortBuffer{memory, are_drains, own});
+        if (!model) continue;
+        buffer.windows = {model->windows.level, model->windows.chunk};
+        buffer.banks = model->banks;
+      }
     }
     std::ranges::stable_sort(array_.port_buffers, {}, &PortBuffer::memory);
     for (PortBuffer& buffer : array_.port_buffers) add_boxes(buffer);
@@ -46,10 +49,6 @@ class OpenBuffers {
   }
 
  private:
-  std::optional<VariableId> same_as(const Design& other, VariableId id) const {
-    return design_.memory.find(other.memory.variables[id].name);
-  }
-
   /// With no passes, nothing else has said where a problem's windows end.
   void bound_steps() {
     isl::set used = events_of({.guard = array_.busy}, {});
@@ -67,7 +66,7 @@ class OpenBuffers {
   const PortBuffer* buffer_for(const Port& port, bool is_drain, const Design& at_bounds, const Array& planned) const {
     const PortBuffer* found = nullptr;
     for (const PortBuffer& buffer : planned.port_buffers) {
-      if (buffer.is_store != is_drain || same_as(at_bounds, buffer.memory) != port.memory) continue;
+      if (buffer.is_store != is_drain || !is_same(at_bounds, buffer.memory, design_, port.memory)) continue;
       const auto is_alike = [&](int at) {
         return planned.signals[(is_drain ? planned.drains : planned.feeds)[at].signal].name ==
                array_.signals[port.signal].name;
@@ -219,10 +218,37 @@ class OpenBuffers {
   size_t step_;
 };
 
+/// Keeps a local variable on the chip from the first stage that uses it to the last, unless the plan has buffers for
+/// all its uses.
+void keep_unless_buffered(Design& design, VariableId id, const Design& at_bounds) {
+  std::vector<size_t> users;
+  bool is_buffered = true;
+  for (size_t stage = 0; stage < design.arrays.size(); ++stage) {
+    const Array& array = design.arrays[stage];
+    const auto note_use = [&](bool has_buffer) {
+      users.push_back(stage);
+      is_buffered = is_buffered && has_buffer;
+    };
+    if (std::ranges::count(looked_up_by(array), id) > 0) note_use(false);
+    for (const bool is_store : {false, true}) {
+      const auto serves = [&](const PortBuffer& buffer) {
+        return buffer.is_store == is_store && is_same(at_bounds, buffer.memory, design, id);
+      };
+      if (std::ranges::count(is_store ? array.drains : array.feeds, id, &Port::memory) > 0)
+        note_use(std::ranges::any_of(at_bounds.arrays[stage].port_buffers, serves));
+    }
+  }
+  if (is_buffered) return;
+  for (size_t stage = users.front(); stage <= users.back(); ++stage) design.arrays[stage].resident.push_back(id);
+}
+
 }  // namespace
 
-void add_open_buffers(Design& design, size_t stage, const Design& at_bounds) {
-  OpenBuffers(design, stage).add(at_bounds, at_bounds.arrays[stage]);
+void add_open_buffers(Design& design, const Design& at_bounds) {
+  for (VariableId id = 0; id < std::ssize(design.memory.variables); ++id)
+    if (design.memory.variables[id].role == Variable::Role::Local) keep_unless_buffered(design, id, at_bounds);
+  for (size_t stage = 0; stage < design.arrays.size(); ++stage)
+    OpenBuffers(design, stage).add(at_bounds, at_bounds.arrays[stage]);
 }
 
 }  // namespace systole::mapping

@@ -5,9 +5,12 @@
 
 namespace systole::mapping {
 
-/// Gives a stage the windows and banks that it has at the bounds, with boxes that follow the sizes. Where a small
+/// Gives each stage the windows and banks that it has at the bounds, with boxes that follow the sizes. Where a small
 /// problem would make a window too short for the banks, or for values that pass through external memory, its counters
 /// keep some more steps.
-void add_open_buffers(Design& design, size_t stage, const Design& at_bounds);
+///
+/// An input or output with no buffer at the bounds gets one for the whole run. That is so of a port that only smaller
+/// sizes use, and of an input that an earlier stage loaded, since that stage may have less to load at those sizes.
+void add_open_buffers(Design& design, const Design& at_bounds);
 
 }  // namespace systole::mapping

@@ -124,8 +124,8 @@ class Judge:
         self.outcome.counts += [] if meaning else ["ran with --no-check-overflow" if self.wraps else "were beyond the oracle"]
         return meaning
 
-    def _systole(self, command: str, *words: str) -> subprocess.CompletedProcess[str]:
-        line = [command, "case.sys", *words]
+    def _systole(self, command: str, *words: str, file: str = "case.sys") -> subprocess.CompletedProcess[str]:
+        line = [command, file, *words]
         self.outcome.said += f"$ systole {' '.join(line)}\n"
         try:
             done = subprocess.run([SYSTOLE, *line], cwd=self.folder, capture_output=True, text=True, timeout=self.seconds)
@@ -134,10 +134,13 @@ class Judge:
         self.outcome.said += done.stdout + done.stderr
         return done
 
-    def _execute(self, command: str, *words: str) -> subprocess.CompletedProcess[str]:
+    def _data(self, command: str) -> list[str]:
         inputs = [word for name in self.program.inputs for word in ("--in", f"{name}={name}.npy")]
         outputs = [word for name in self.program.outputs for word in ("--out", f"{name}={command}.{name}.npy")]
-        return self._systole(command, *self.case.words(*COMMON_FLAGS), *words, *inputs, *outputs)
+        return inputs + outputs
+
+    def _execute(self, command: str, *words: str) -> subprocess.CompletedProcess[str]:
+        return self._systole(command, *self.case.words(*COMMON_FLAGS), *words, *self._data(command))
 
     def _failed(self, command: str, done: subprocess.CompletedProcess[str]) -> Failure:
         cause = next((line for line in (done.stdout + done.stderr).splitlines() if re.search("error|differs|bug", line)), "")
@@ -193,7 +196,7 @@ class Judge:
             self._simulate_within_memory(meaning)
 
     def _simulate_within_memory(self, meaning: Meaning) -> None:
-        """Every other case runs again in the least SRAM that `map` names, or in a little more."""
+        """Every other case runs again, from a schedule file, in the least SRAM that `map` names, or in a little more."""
         draw = random.Random(self.case.saved())
         if draw.random() < 0.5 or "--sram" in self.mapping:
             return
@@ -201,10 +204,10 @@ class Judge:
         least = re.search(r"at least (\d+) bytes", self._systole("map", *flags, "--sram", "1").stderr)
         size = int(int(least[1] if least else 1) * draw.choice([1, 1, 1.5, 4]))
         bounds = ["--sram", str(size), "--bandwidth", str(draw.choice([1, 3, 16, 1000]))]
-        self._compare("sim", meaning, self._execute("sim", *self.mapping, *bounds, "--stats", "stats.json"))
         done = self._systole("compile", *flags, *bounds, "--emit", "schedule", "-o", "plan.json")
         if done.returncode != 0:
             raise self._failed("compile", done)
+        self._compare("sim", meaning, self._systole("sim", *self._data("sim"), "--stats", "stats.json", file="plan.json"))
         predicted, counted = (json.loads((self.folder / name).read_text()) for name in ("plan.json", "stats.json"))
         for figure in ("cycles", "stalls", "dram_read_bytes", "dram_write_bytes", "storage_bytes"):
             if predicted[figure] != counted[figure]:

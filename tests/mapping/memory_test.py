@@ -111,6 +111,16 @@ class Runs(Memory):
             for size in (least, least + 40, 2 * least):
                 self.assertLessEqual(self.plan(*problem, "--sram", size)["storage_bytes"]["sram"], size)
 
+    def test_sizes_at_run_time_may_use_what_their_bounds_do_not(self):
+        start = "param n, m\nindex i in 1..n, j, k in 1..m\ninput A[j,k] : i8\n"
+        for what, equations in (
+                ("an output", "output y[j] : i32 if j > n\ny[j] = sum[k](A[j,k]) if j > n"),
+                ("an input", "input b[j] : i8\noutput y[j] : i32\ny[j] = sum[k](A[j,k] + (j > n ? b[k] : 0))"),
+                ("a local", "output y[j] : i32\nvar s : i32\ns[j] = sum[k](A[k,j])\ny[j] = sum[k](A[j,k] * (k > n ? s[m+1-k] : 1))"),
+                ("more of an input", "output y[j] : i32\nvar s : i32\ns = sum[j,k if k > j](A[j,k])\ny[j] = sum[k](A[j,k] * s)")):
+            with self.subTest(what):
+                self.check(self.write("open.sys", start + equations), *"-D n=1 -D m=3 --array 2 --max n=4 --max m=4 --sram 4K".split())
+
     def test_random_inputs_for_a_schedule_file_stay_inside_its_tables(self):
         for name in ("knapsack", "viterbi"):
             self.systole("compile", EXAMPLES / f"{name}.sys", "--size", 4, "-o", "schedule.json")
