@@ -3,12 +3,16 @@
 #include <algorithm>
 #include <utility>
 
+#include "ir/print.h"
 #include "mapping/array/memory_figures.h"
 #include "mapping/array/windows.h"
 #include "mapping/fold/assemble.h"
+#include "mapping/localize/notation.h"
+#include "mapping/localize/stages.h"
 #include "mapping/memory/fit.h"
 #include "mapping/memory/open_buffers.h"
 #include "mapping/search/latency.h"
+#include "mapping/search/search.h"
 
 namespace systole::mapping {
 namespace {
@@ -27,10 +31,24 @@ int64_t sram_of(const Design& design, const Array& array) {
   return bytes;
 }
 
+/// The search runs at the bounds, so it has no array for a stage that has work only at smaller sizes.
+void require_work_at_bounds(const PreparedSystem& program, const Sizes& bounds, const MappingOptions& options) {
+  const isl::set sizes = allowed_sizes(within_bounds(program.system, bounds, options.open_sizes));
+  const auto has_work = [&](VariableId id) { return !program.placed[id].intersect_params(sizes).is_empty(); };
+  for (const auto& stage : split_into_stages(program).stages) {
+    if (!is_empty_at(program, *stage, bounds) || std::ranges::none_of(stage->variables, has_work)) continue;
+    throw Error(fmt::format("{} has nothing to compute at the bounds, {}, but has at smaller sizes",
+                            labels_computed(program, *stage), describe_sizes(program.system, bounds)))
+        .note("the arrays are chosen at the bounds")
+        .help(fmt::format("give {} bounds at which it has work", options.names.max));
+  }
+}
+
 }  // namespace
 
 Design with_open_sizes(const PreparedSystem& program, const std::vector<ArrayPlan>& plans, const Design& at_bounds,
                        const MappingOptions& options) {
+  require_work_at_bounds(program, at_bounds.sizes, options);
   const Sizing sizing(at_bounds.sizes, program.system, options.open_sizes);
   MemoryBuilder memory(program, sizing);
   std::vector<Array> arrays;

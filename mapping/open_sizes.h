@@ -10,7 +10,7 @@
 
 namespace systole::mapping {
 
-/// `at_bounds` is the design that the plans give.
+/// `at_bounds` is the design that the plans give. Throws an Error if smaller sizes need a stage that it lacks.
 Design with_open_sizes(const PreparedSystem& program, const std::vector<ArrayPlan>& plans, const Design& at_bounds,
                        const MappingOptions& options);
 

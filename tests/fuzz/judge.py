@@ -177,10 +177,11 @@ class Judge:
         self.outcome.counts.append(f"{command} stopped {'as it had to' if meaning.must_stop else 'as it may'}")
 
     def _simulate(self, meaning: Meaning | None) -> None:
-        """An array may be missing only for a topology that was asked for, or a rewrite whose shape a guard has undone."""
+        """An array may be missing only for a topology that was asked for, or where a guard has undone a rewrite's shape or
+        emptied a stage at the bounds."""
         done = self._execute("sim", *self.mapping, "--stats", "stats.json")
         if done.returncode != 0 and not self._has_stopped(done):
-            if done.returncode == 1 and ("--topology" in self.mapping or "doesn't apply" in done.stderr):
+            if done.returncode == 1 and ("--topology" in self.mapping or re.search("doesn't apply|nothing to compute at the bounds", done.stderr)):
                 self.mapping = self.case.words("--optimize", "--array")
                 return self._simulate(meaning)
             raise self._failed("sim", done)

@@ -114,7 +114,7 @@ class Runs(Memory):
     def test_sizes_at_run_time_may_use_what_their_bounds_do_not(self):
         start = "param n, m\nindex i in 1..n, j, k in 1..m\ninput A[j,k] : i8\n"
         for what, equations in (
-                ("an output", "output y[j] : i32 if j > n\ny[j] = sum[k](A[j,k]) if j > n"),
+                ("an output", "output y[j] : i32 if j > n\nvar s : i32\ns[j,0] = 0; s[j,k] = s[j,k-1] + A[j,k]\ny[j] = s[j,m] if j > n"),
                 ("an input", "input b[j] : i8\noutput y[j] : i32\ny[j] = sum[k](A[j,k] + (j > n ? b[k] : 0))"),
                 ("a local", "output y[j] : i32\nvar s : i32\ns[j] = sum[k](A[k,j])\ny[j] = sum[k](A[j,k] * (k > n ? s[m+1-k] : 1))"),
                 ("more of an input", "output y[j] : i32\nvar s : i32\ns = sum[j,k if k > j](A[j,k])\ny[j] = sum[k](A[j,k] * s)")):

@@ -202,6 +202,13 @@ class OpenSizes(ChipTest):
                                ("--array 1x1 --max K=inf", "can't be endless.*tiles")):
             self.refuses(message, "compile", PRODUCT, "--size", 2, *words.split(), "--emit", "verilog", "-o", "rtl")
 
+    def test_work_that_the_bounds_lack_is_not_left_out(self):
+        source = self.write("tail.sys", "param n, m\nindex j, k in 1..m\ninput A[j,k] : i8\noutput y[j] : i32 if j > n\n"
+                                        "y[j] = sum[k](A[j,k]) if j > n")
+        flags = "-D n=1 -D m=3 --array 2 --max n=4 --max"
+        self.refuses("y has nothing to compute at the bounds", "map", source, *flags.split(), "m=4")
+        self.passes(source, f"{flags} m=5")
+
     def test_verify(self):
         printed = self.systole("verify", PRODUCT, "--size", 5, "--array", "2x2", "--max", "N=30", "--max", "K=30", "--pipeline",
                                "--trials", 1).stdout
