@@ -23,6 +23,10 @@ namespace fs = std::filesystem;
 using data::file_error;
 using data::TemporaryPath;
 
+void require_named(const fs::path& path) {
+  if (path.empty()) throw Error("the path of an output is empty");
+}
+
 Error write_error(const fs::path& path, int code) {
   errno = code;
   return file_error("write", path);
@@ -147,7 +151,7 @@ class Output {
 
  private:
   void examine(const fs::path& path) {
-    if (path.empty()) throw Error("the path of an output is empty");
+    require_named(path);
     struct stat status{};
     if (::stat(path.c_str(), &status) != 0) {
       if (errno != ENOENT) throw file_error("write", path);
@@ -225,6 +229,7 @@ std::ostream& OutputFiles::open(const fs::path& path) { return state_->add(path)
 fs::path OutputFiles::stage(const fs::path& path) { return state_->add(path).staged(); }
 
 void OutputFiles::make_folder(const fs::path& path) {
+  require_named(path);
   fs::path folder;
   for (const fs::path& part : path) {
     folder /= part;

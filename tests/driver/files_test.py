@@ -100,6 +100,12 @@ class Keeping(ProgramTest):
         self.systole("run", self.write("twice.sys", "y[i] = 2 * x[i]"), "--in", "x=x.csv", "--out", "y=x.csv")
         self.assertEqual((self.folder / "x.csv").read_text(), "2\n4\n")
 
+    def test_an_empty_path_is_not_the_current_folder(self):
+        self.write("twice.v", "mine")
+        source = self.write("twice.sys", "input x[i] : i8\noutput y[i] : i32\ny[i] = 2 * x[i]")
+        self.refuses("path of an output is empty", "compile", source, "--size", 2, "--emit", "verilog", "-o", "")
+        self.assertEqual((self.folder / "twice.v").read_text(), "mine")
+
     def test_save_replaces_only_what_it_has_seen(self):
         self.refuses("never loaded.*--force", "repl", input="z = 1\n:save p.sys\n")
         self.assert_kept()
