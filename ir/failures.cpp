@@ -20,24 +20,23 @@ Type type_that_would_do(Type type, Wide value) {
   return Type::F64;
 }
 
-RunStopped with_fixes(Error error, const FailureSite& site, Type wider) {
+}  // namespace
+
+RunStopped overflow_error(const FailureSite& site, Type type, Wide value) {
+  Error error = error_at(site, fmt::format("overflows {}, which can't hold {}", name_of(type), value));
   const Variable& variable = site.system.variables[site.variable];
   if (!is_integer(variable.type))
     return RunStopped(std::move(error).help("if it is meant to wrap, put a cast such as u8(...) around it"));
   return RunStopped(std::move(error).help(
       fmt::format("give {} the type {}; or, if it is meant to wrap, put {}(...) around the right side", variable.name,
-                  name_of(wider), name_of(variable.type))));
-}
-
-}  // namespace
-
-RunStopped overflow_error(const FailureSite& site, Type type, Wide value) {
-  return with_fixes(error_at(site, fmt::format("overflows {}, which can't hold {}", name_of(type), value)), site,
-                    type_that_would_do(type, value));
+                  name_of(type_that_would_do(type, value)), name_of(variable.type))));
 }
 
 RunStopped past_64_bits_error(const FailureSite& site) {
-  return with_fixes(error_at(site, "overflows: a value on the way to it takes more than 64 bits"), site, Type::F64);
+  return RunStopped(
+      error_at(site, "overflows: a value on the way to it takes more than 64 bits")
+          .help("compute it in f64; or, if that value is meant to wrap, put a cast such as i64(...) around it")
+          .help("for a remainder of a long product, write a recurrence that takes it at each step"));
 }
 
 RunStopped zero_divisor_error(const FailureSite& site) {
