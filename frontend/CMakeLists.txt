@@ -32,6 +32,7 @@ systole_library(frontend
   syntax/latex.cpp
   syntax/latex_printer.cpp
   syntax/latex_words.cpp
+  syntax/logarithms.cpp
   syntax/notation.cpp
   syntax/operators.cpp
   syntax/parse.cpp

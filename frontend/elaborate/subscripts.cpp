@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "frontend/builtins.h"
+#include "frontend/elaborate/own_type.h"
 #include "runtime/limits.h"
 
 namespace systole {
@@ -124,7 +125,46 @@ class AffineReader {
   std::string reason_;
 };
 
+bool names(const Scope& scope, const Node& node, Symbol::Kind kind) {
+  return std::ranges::any_of(syntax::bare_names_in(node), [&](const std::string& name) {
+    const Symbol* symbol = scope.find(name);
+    return symbol && symbol->kind == kind;
+  });
+}
+
+/// The first quotient of an index in an affine expression that isn't inside a `floor`.
+const Node* quotient_in(const Scope& scope, const Node& node) {
+  if (node.kind == Node::Kind::Reference) return nullptr;
+  if (node.text == "/" && names(scope, node, Symbol::Kind::Index)) return &node;
+  for (const Node& operand : node.operands)
+    if (const Node* found = quotient_in(scope, operand)) return found;
+  return nullptr;
+}
+
 }  // namespace
+
+void require_one_reading(const Scope& scope, const Node& guard) {
+  syntax::walk(guard, [&](const Node& chain) {
+    for (size_t at = 1; chain.kind == Node::Kind::Chain && at < chain.operands.size(); at += 2) {
+      const std::string& op = chain.operands[at].text;
+      for (const bool is_left : {true, false}) {
+        const Node& side = chain.operands[is_left ? at - 1 : at + 1];
+        const Node& bound = chain.operands[is_left ? at + 1 : at - 1];
+        const Node* quotient = quotient_in(scope, side);
+        if (!quotient || op == "==" || op == "!=" || names(scope, bound, Symbol::Kind::Index)) continue;
+        // ⌊x⌋ < n just where x < n.
+        const bool is_strictly_below = is_left ? op == "<" || op == ">=" : op == ">" || op == "<=";
+        if (quotient == &side && is_strictly_below && !has_quotient(scope, bound)) continue;
+        if (!names(scope, side, Symbol::Kind::Const) && !names(scope, bound, Symbol::Kind::Const)) continue;
+        const Source& source = scope.source();
+        throw scope.error(*quotient, "'{}' can be read in two ways", source.text_of(quotient->span))
+            .note("it would round down while this comparison's consts are whole numbers, and not otherwise")
+            .help(fmt::format("write floor({}) or f64({})/{}", source.text_of(quotient->span),
+                              source.text_of(quotient->operands[0].span), source.text_of(quotient->operands[1].span)));
+      }
+    }
+  });
+}
 
 std::optional<Affine> try_affine(const Scope& scope, const Node& node) { return AffineReader(scope).affine(node); }
 

@@ -10,6 +10,10 @@ namespace systole {
 std::optional<Affine> try_affine(const Scope& scope, const syntax::Node& node);
 std::optional<Guard> try_guard(const Scope& scope, const syntax::Node& node);
 
+/// Of an affine condition in a float equation. Throws an Error for one such as `i/rate <= end`, which would mean
+/// something else if a const were 1.0 and not 1.
+void require_one_reading(const Scope& scope, const syntax::Node& guard);
+
 /// These throw an Error that points at the part that isn't affine. `what` names the whole: "a subscript".
 Affine read_affine(const Scope& scope, const syntax::Node& node, std::string_view what);
 Guard read_guard(const Scope& scope, const syntax::Node& node);

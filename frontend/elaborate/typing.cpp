@@ -158,7 +158,10 @@ class Typer {
   }
 
   ExprPtr logical(const Node& node) {
-    if (const std::optional<Guard> guard = try_guard(scope_, node)) return make_test(*guard, node.span);
+    if (const std::optional<Guard> guard = try_guard(scope_, node)) {
+      if (divides_reals_) require_one_reading(scope_, node);
+      return make_test(*guard, node.span);
+    }
     if (node.kind == Node::Kind::Reduction) return reduction(Type::Bool, node, Need::Value);
     if (node.kind == Node::Kind::Chain) return chain(node);
     std::vector<ExprPtr> operands;

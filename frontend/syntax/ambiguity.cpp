@@ -135,6 +135,14 @@ void check_chain(const Source& source, const Node& node) {
   }
 }
 
+/// `%` binds as `*` does, but in print a `mod` often takes all that is before it.
+void check_sum(const Source& source, const Node& node) {
+  const Node& last = node.operands[1];
+  if (!is_bare_operator(last, "%") || source.text_of(last.head).ends_with('%')) return;
+  throw two_readings(source, node, bracketed(source, node, {{node.span.begin, left_of(source, last).end}}),
+                     bracketed(source, node, {last.span}));
+}
+
 bool is_whole_number(const Node& node) {
   return node.kind == Node::Kind::Number && std::ranges::all_of(node.text, data::is_digit);
 }
@@ -182,6 +190,8 @@ std::optional<Error> SlashComments::after(const Lexeme& operand) const {
 void require_clear_grouping(const Source& source, const Node& expression) {
   if (expression.kind == Node::Kind::Unary && expression.text == "not") check_not(source, expression);
   if (expression.kind == Node::Kind::Binary && expression.text == "and") check_and(source, expression);
+  if (expression.kind == Node::Kind::Binary && (expression.text == "+" || expression.text == "-"))
+    check_sum(source, expression);
   if (expression.kind == Node::Kind::Chain) check_chain(source, expression);
 }
 

@@ -13,6 +13,7 @@
 #include "frontend/syntax/characters.h"
 #include "frontend/syntax/conditions.h"
 #include "frontend/syntax/latex_words.h"
+#include "frontend/syntax/logarithms.h"
 #include "frontend/syntax/notation.h"
 #include "frontend/syntax/parse.h"
 #include "frontend/syntax/shorthand.h"
@@ -141,7 +142,7 @@ class LatexPrinter {
       case Node::Kind::Unary:
         return unary(node);
       case Node::Kind::Binary:
-        return binary(node);
+        return has_a_base(node) ? logarithm(node) : binary(node);
       case Node::Kind::Chain:
         return chain(node);
       case Node::Kind::Conditional:
@@ -177,7 +178,9 @@ class LatexPrinter {
           base.kind == Node::Kind::Number || (base.kind == Node::Kind::Reference && !function_of(base) &&
                                               base.raised == 0 && base.text != "e" && !staged_.contains(base.text));
       const Text text = expr(base);
-      return {fmt::format("{}^{{{}}}", is_plain ? text.text : text.bracketed(), inline_expr(node.operands[1]).text)};
+      const bool looks_inverted = base.operands.size() == 2 && node.operands[1].kind == Node::Kind::Unary;
+      return {fmt::format("{}^{{{}}}", is_plain && !looks_inverted ? text.text : text.bracketed(),
+                          inline_expr(node.operands[1]).text)};
     }
     if (name == "exp" && bare_names_in(node).contains("i")) {
       const Text exponent = inline_expr(node.operands[0]);
@@ -233,6 +236,12 @@ class LatexPrinter {
     return {std::string(symbol_of(node.text)) + operand.at(Prefix), level, operand.is_open && operand.level >= Prefix};
   }
 
+  Text logarithm(const Node& node) {
+    return {fmt::format("\\log_{{{}}}{}", script(node.operands[1].operands),
+                        expr(node.operands[0].operands[0]).bracketed()),
+            Prefix};
+  }
+
   Text binary(const Node& node) {
     const Text left = expr(node.operands[0]);
     const Text right = expr(node.operands[1]);
@@ -245,8 +254,9 @@ class LatexPrinter {
       return is_right ? static_cast<Precedence>(static_cast<int>(level) + 1) : level;
     };
     const std::string first = left.is_open && level == Product ? left.bracketed() : left.at(needed(left, false));
-    const std::string second =
-        right.text.starts_with('-') && level >= Sum ? right.bracketed() : right.at(needed(right, true));
+    const bool is_unclear =
+        (level >= Sum && right.text.starts_with('-')) || (level == Sum && node.operands[1].text == "%");
+    const std::string second = is_unclear ? right.bracketed() : right.at(needed(right, true));
     const bool is_beside = node.text == "*" && inline_depth_ == 0 && !in_declaration_ &&
                            is_factor(node.operands[0], true) && is_factor(node.operands[1], false);
     const std::string_view blank = inline_depth_ > 0 && (level == Sum || node.text == "/") ? "" : " ";

@@ -11,6 +11,7 @@
 #include "frontend/syntax/ambiguity.h"
 #include "frontend/syntax/conditions.h"
 #include "frontend/syntax/idioms.h"
+#include "frontend/syntax/logarithms.h"
 #include "frontend/syntax/notation.h"
 #include "frontend/syntax/syntax_error.h"
 #include "frontend/syntax/tokens.h"
@@ -39,7 +40,7 @@ std::string_view spelling_of(size_t type, std::string_view written) {
 
 /// `⌈x⌉` is `-⌊-x⌋`, and the inner sign must come before any division that rounds.
 Node negated(Node value) {
-  if (value.kind != Node::Kind::Binary || value.text.find_first_of("+-/") != 0) {
+  if (value.kind != Node::Kind::Binary || value.text.find_first_of("+-/") != 0 || has_a_base(value)) {
     const Span span = value.span;
     return unary("-", std::move(value), span);
   }
@@ -268,9 +269,7 @@ class TreeBuilder {
     const Span head = result.head;
     if (auto* base = tree->limits()->lower) {
       if (result.text != "log") throw mistake(source_, span(base), "'{}' takes no subscript", result.text);
-      result = binary("/", std::move(result), call("log", nodes(*conditions(base, false)), span(base), head), head);
-      result.span = whole;
-      result.is_bracketed = true;
+      result = with_base(std::move(result), *conditions(base, false));
     }
     if (auto* exponent = tree->limits()->upper) {
       if (exponent->start->getType() == Parser::MINUS)

@@ -1,5 +1,6 @@
 #include "frontend/syntax/scripts.h"
 
+#include <llvm/ADT/StringExtras.h>
 #include <algorithm>
 #include <map>
 
@@ -166,6 +167,9 @@ class SuperscriptReader {
     if (node.operands.size() > 2) throw mistake(source_, node.operands[2].span, "a power has one exponent");
     if (exponent.is_bare_name() && exponent.text == "T" && !scalars_.contains("T"))
       throw mistake(source_, exponent.span, "there is no transpose").help("swap the subscripts");
+    if (may_be_an_inverse(node.operands[0], exponent))
+      throw mistake(source_, node.span, "'{}' can be read in two ways", source_.text_of(node.span))
+          .help("for the element's reciprocal, divide by it; the inverse of a matrix needs equations of its own");
     if (is_euler(node.operands[0])) node.operands.erase(node.operands.begin());
     node.kind = Node::Kind::Reference;
     node.text = node.operands.size() == 1 ? "exp" : "pow";
@@ -173,6 +177,13 @@ class SuperscriptReader {
   }
 
  private:
+  /// `A^{-1}_{ij}` and `A_{ij}^{-1}` look the same in print. A capital letter off the diagonal suggests a matrix.
+  static bool may_be_an_inverse(const Node& base, const Node& exponent) {
+    return syntax::is_element(base) && !base.is_bracketed && base.operands.size() == 2 && base.text.size() == 1 &&
+           llvm::isUpper(base.text[0]) && to_string(base.operands[0]) != to_string(base.operands[1]) &&
+           base.bracket != Node::Bracket::Square && to_string(exponent) == "-(1)";
+  }
+
   bool is_euler(const Node& base) const {
     return base.is_bare_name() && base.text == "e" && !base.is_bracketed && !scalars_.contains("e") &&
            !staged_.contains("e");

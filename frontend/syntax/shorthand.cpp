@@ -5,6 +5,7 @@
 
 #include "frontend/builtins.h"
 #include "frontend/mistakes.h"
+#include "frontend/syntax/logarithms.h"
 
 namespace systole {
 namespace {
@@ -218,6 +219,9 @@ bool is_printed_exponential(const Node& node) {
 
 syntax::File expand_shorthand(const Source& source, syntax::File file) {
   file = one_equation_each(source, std::move(file));
+  for (Statement& statement : file)
+    for (Item& item : statement.items)
+      if (item.value) correct_rounded_logarithms(source, *item.value);
   part_namesakes(file);
   BoundFinder finder(file);
   if (!finder.is_index("i")) find_imaginary_unit(file);

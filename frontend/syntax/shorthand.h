@@ -12,6 +12,7 @@ constexpr std::string_view output_suffix = " (the output)";
 /// - an equation for each left side of `a = b = 0`, and for each row of `a = {cases}`;
 /// - a name of its own for the `c` of `c_ij = c_ij^(n)`, and for the left side of `a_ij^(0) = a_ij`;
 /// - a param for each bound such as `n`, unless it declares some;
+/// - logarithms to a base corrected where they are rounded;
 /// - `imag` for an `i` that is no index, in a printed exponential.
 syntax::File expand_shorthand(const Source& source, syntax::File file);
 

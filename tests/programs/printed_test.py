@@ -20,6 +20,10 @@ PATHS = np.einsum("i,i,ij,j,jk,k->ijk", START, SHOWS[:, 0], MOVES, SHOWS[:, 1], 
 
 # name: (source, inputs and sizes, outputs)
 FORMULAS = {
+    "bits_needed": (r"y_i = \lceil \log_2 x_i \rceil", dict(x=[1, 8, 9, 2 ** 29, 2 ** 31, 2 ** 31 + 1]), dict(y=[0, 3, 4, 29, 31, 32])),
+    "digits": (r"const d = \lfloor \log_{10} 1000 \rfloor; y_i = \lfloor 1 + \log_{10}(x_i) \rfloor + d \log_2 4",
+               dict(x=[999, 1000, 10 ** 15]), dict(y=[9, 10, 22])),
+    "remainders_and_reciprocals": (r"y_i = x_i + (x_i \bmod 3) + \sum_j (A_{ij})^{-1}", dict(x=[4, 5], A=[[1, 2], [4, 8]]), dict(y=[6.5, 7.375])),
     "cholesky": (r"""{\displaystyle L_{j,j}={\sqrt {A_{j,j}-\sum _{k=1}^{j-1}L_{j,k}^{2}}},}
 {\displaystyle L_{i,j}={\frac {1}{L_{j,j}}}\left(A_{i,j}-\sum _{k=1}^{j-1}L_{i,k}L_{j,k}\right)\quad {\text{for }}i>j.}""",
                  dict(A=SPD), dict(L=np.linalg.cholesky(SPD))),
