@@ -102,7 +102,7 @@ def words_of(command: str, options: Mapping[str, Any]) -> list[str]:
                 raise mistake(f"{name} needs a value", f"write {keyword}={flag.value}")
             words += [name] if value else []
         elif not flag.value:
-            raise mistake(f"{name} takes no value", f"write {keyword}=True")
+            raise mistake(f"{name} takes no value", f"write {keyword}=True or {keyword}=False")
         elif flag.repeats:
             words += [word for item in _items_of(value) for word in (name, text_of(item, keyword))]
         else:

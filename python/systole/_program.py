@@ -4,8 +4,9 @@ import functools
 import itertools
 import operator
 import os
+import re
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NoReturn
 
 import _systole
 import numpy as np
@@ -19,6 +20,9 @@ from ._problem import Problem
 from ._rows import Table, from_json
 
 _VARIANTS_KEPT = 64
+# What is left of \alpha, \beta, \frac, \vee, \tau, \rho and their like.
+_ESCAPED_LATEX = re.compile(r"[\a\x08]|\f(rac|orall)|\v(ee|ar)|\r(ho|ight|floor|ceil)\b"
+                            r"|[^\n\t]\t(imes|ext|heta|au|anh|frac)\b")
 _SET_ON_THE_PROGRAM = ("check_overflow", "no_check_overflow")
 
 
@@ -34,15 +38,22 @@ class Program:
     __module__ = "systole"
 
     def __init__(self, source: str | bytes, name: str = "<program>", *, check_overflow: bool = True,
-                 strict_fp: bool = False, cpu: str = "") -> None:
+                 strict_fp: bool = False, cpu: str = "", **unknown: NoReturn) -> None:
+        for keyword in unknown:
+            raise mistake(f"a program is made with check_overflow, strict_fp and cpu, but not '{keyword}'",
+                          "inputs, params and consts are keywords of the call")
         if not isinstance(source, (str, bytes)):
             raise mistake(f"a program's source is text, not a value of the type '{type(source).__name__}'",
                           "systole.load reads a file")
         if isinstance(source, str) and source.endswith(".sys") and "=" not in source:
             raise mistake(f"'{source}' is the name of a file, not a program's text", f"write systole.load({source!r})")
+        if isinstance(source, str) and _ESCAPED_LATEX.search(source):
+            raise mistake("Python has read a LaTeX command in the source as an escape, such as \\t",
+                          'write the source as a raw string: r"..."')
         self._text = source if isinstance(source, bytes) else encoded(source, "the source")
         self.name = file_word(name)
-        self.check_overflow, self.strict_fp, self.cpu = bool(check_overflow), bool(strict_fp), text_of(cpu or "", "cpu")
+        self.check_overflow = check_overflow is None or bool(check_overflow)
+        self.strict_fp, self.cpu = bool(strict_fp), text_of(cpu or "", "cpu")
         self._variants: dict[tuple[tuple[str, str], ...], _systole.Function] = {}
         self._function = self._analyze({})
         inputs, outputs, self.params, self.consts = _systole.describe(self._function)
@@ -68,7 +79,7 @@ class Program:
         several as a named tuple.
         """
         if unnamed:
-            refuse_unnamed(unnamed, f"program({', '.join(f'{python_name(name)}=...' for name in self.inputs)})")
+            refuse_unnamed(unnamed, f"program({', '.join(f'{python_name(name)}=...' for name in self.inputs or self.params)})")
         if keywords.keys() == self._input_names:
             results: Any = _systole.call(self._function, keywords, None, None, None, None)
         else:
@@ -194,10 +205,11 @@ class Program:
         return targets
 
 
-def load(path: str | os.PathLike[str], *, check_overflow: bool = True, strict_fp: bool = False, cpu: str = "") -> Program:
+def load(path: str | os.PathLike[str], *, check_overflow: bool = True, strict_fp: bool = False, cpu: str = "",
+         **unknown: NoReturn) -> Program:
     """Reads a program from a .sys file. The keywords are those of `Program`."""
     name = file_word(path)
-    return Program(_systole.read_source(name), name, check_overflow=check_overflow, strict_fp=strict_fp, cpu=cpu)
+    return Program(_systole.read_source(name), name, check_overflow=check_overflow, strict_fp=strict_fp, cpu=cpu, **unknown)
 
 
 def _overlaps_itself(array: Array) -> bool:

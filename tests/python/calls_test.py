@@ -153,10 +153,16 @@ class Keywords(PackageTest):
         self.raises("threads must be a whole number", PRODUCT, a=A, b=B, threads=0)
         self.raises("systole.load", systole.Program, "lu.sys")
         self.raises("no such file", systole.load, self.folder / "none.sys")
+        self.raises("but not 'n'", systole.load, self.folder / self.write("sum.sys", "y = ∑_k x_k"), n=2)
+        self.raises("program(Ni=...)", systole.Program("y_i = i"), 3)
+        for source in "y_i = \alpha x_i", "y_i = \frac{x_i}{2}", "y_i = \tau x_i", "y_i = \rho x_i":
+            self.raises("raw string", systole.Program, source)
+        self.assertEqual(list(systole.Program("input x\n\text = x\r\ny = ext").outputs), ["y"])
 
     def test_integers_are_exact_unless_they_wrap(self):
         source = "input x : u8\noutput y : u8\ny = x + 200"
         self.raises("300", systole.Program(source), x=100)
+        self.raises("300", systole.Program(source, check_overflow=None), x=100)
         self.assertEqual(pickle.loads(pickle.dumps(systole.Program(source, check_overflow=False)))(x=100), 44)
 
 
