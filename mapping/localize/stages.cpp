@@ -1,6 +1,8 @@
 #include "mapping/localize/stages.h"
 
 #include <algorithm>
+#include <set>
+#include <utility>
 
 #include "mapping/search/candidates.h"
 
@@ -13,16 +15,31 @@ using StagePtr = std::shared_ptr<const Stage>;
 /// merged half with half.
 constexpr size_t most_merged_singly = 24;
 
-/// Whether one of the later stage's starting values, or else one of its other definitions, reads the earlier stage.
-bool reads(const PreparedSystem& program, const Stage& later, const Stage& earlier, bool in_starting_values) {
-  const auto is_earlier = [&](const Expr& node) {
-    return node.kind == Expr::Kind::Read && earlier.computes(node.variable);
-  };
-  return std::ranges::any_of(later.variables, [&](VariableId variable) {
-    return std::ranges::any_of(program.recurrences[variable].definitions, [&](const Definition& definition) {
-      return definition.is_starting_value() == in_starting_values && any_node(*definition.value, is_earlier);
-    });
-  });
+/// The variables that these read in their starting values, or else in their other definitions.
+std::set<VariableId> read_by(const PreparedSystem& program, const auto& variables, bool in_starting_values) {
+  std::set<VariableId> found;
+  for (const VariableId variable : variables)
+    for (const Definition& definition : program.recurrences[variable].definitions)
+      if (definition.is_starting_value() == in_starting_values)
+        for (const Access& access : definition.accesses) found.insert(access.read->variable);
+  return found;
+}
+
+bool computes_any(const Stage& stage, const std::set<VariableId>& variables) {
+  return std::ranges::any_of(variables, [&](VariableId variable) { return stage.computes(variable); });
+}
+
+/// Whether the later stage may evaluate a starting value that reads the earlier one. It evaluates those of whatever it
+/// reads, also of a variable that has nothing else and so is in no stage.
+bool starts_from(const PreparedSystem& program, const Stage& later, const Stage& earlier) {
+  std::set<VariableId> evaluated = read_by(program, later.variables, false);
+  evaluated.insert(later.variables.begin(), later.variables.end());
+  for (size_t known = 0; std::exchange(known, evaluated.size()) < evaluated.size();) {
+    std::set<VariableId> read = read_by(program, evaluated, true);
+    if (computes_any(earlier, read)) return true;
+    evaluated.merge(read);
+  }
+  return false;
 }
 
 size_t most_axes(const PreparedSystem& program, const StagePtr& stage) {
@@ -52,11 +69,12 @@ StagePtr stage_of(const PreparedSystem& program, const std::vector<VariableId>& 
 StagePtr merged(const PreparedSystem& program, const StagePtr& earlier, const StagePtr& later) {
   if (program.passes_of(earlier->variables[0]) || program.passes_of(later->variables[0])) return nullptr;
   // A starting value may read only memory.
-  if (reads(program, *later, *earlier, true)) return nullptr;
+  if (starts_from(program, *later, *earlier)) return nullptr;
   for (const VariableId variable : later->variables)
     for (const MayRead& read : program.recurrences[variable].may_reads)
       if (earlier->computes(read.variable)) return nullptr;
-  if (earlier->indices != later->indices && !reads(program, *later, *earlier, false)) return nullptr;
+  if (earlier->indices != later->indices && !computes_any(*earlier, read_by(program, later->variables, false)))
+    return nullptr;
   // A sequential sum would make the stage that feeds it sequential too.
   if (program.recurrences[later->variables[0]].is_sequential() && earlier->named_dimensions() > 1) return nullptr;
   std::vector<VariableId> variables = earlier->variables;
