@@ -42,6 +42,8 @@ void fix_sizes(Array& array, const Sizing& sized) {
     const Interval range = range_at(counter, {});
     counter = {counter.name, counter.role, range.first, range.extent()};
   }
+  const int64_t steps = array.counters[step_of(array.counters)].extent;
+  for (PortBuffer& buffer : array.port_buffers) buffer.windows.chunk = std::min(buffer.windows.chunk, steps);
 }
 
 /// Moves cycle 0 to the first in which anything happens. False if nothing does.

@@ -9,6 +9,7 @@
 #include "mapping/array/memory_figures.h"
 #include "mapping/array/validate.h"
 #include "mapping/array/windows.h"
+#include "runtime/limits.h"
 
 namespace systole::mapping {
 namespace {
@@ -54,12 +55,12 @@ void check_buffer(const Design& design, const Array& array, const PortBuffer& bu
   const auto is_positive = [](int64_t extent) { return extent > 0; };
   long double bytes = bytes_of(variable.type);
   for (const int64_t extent : buffer.view) bytes *= extent;
-  require(!buffer.view.empty() && std::ranges::all_of(buffer.view, is_positive) && bytes == bytes_of(variable),
-          path + ".view", "isn't a shape of its memory");
+  const bool is_reshaped = std::ranges::all_of(buffer.view, is_positive) && bytes == bytes_of(variable);
+  require(!buffer.view.empty() && (is_reshaped || buffer.view == variable.shape({})), path + ".view",
+          "isn't a shape of its memory");
   require(buffer.bank.size() == buffer.view.size() && std::ranges::all_of(buffer.bank, is_positive) && buffer.banks > 0,
           path + ".bank", "is empty, or of another rank");
-  require(buffer.banks <= array.figures.running_cycles() + array.counters[0].extent * stride_of(array, 0),
-          path + ".banks", "are more than there are windows");
+  require(buffer.banks <= limits::counted_windows, path + ".banks", "are too many");
   require(!buffer.slides || (*buffer.slides >= 0 && *buffer.slides < std::ssize(buffer.view) && buffer.banks > 1 &&
                              !buffer.is_store && !buffer.parts),
           path + ".slides", "is no dimension along which this buffer can slide");

@@ -16,6 +16,11 @@ bool is_same(const Design& one, VariableId in_one, const Design& other, Variable
   return one.memory.variables[in_one].name == other.memory.variables[in_other].name;
 }
 
+/// A scalar counts as one element of one dimension.
+Affine extent_of(const Variable& variable, size_t dimension) {
+  return variable.rank == 0 ? Affine::number(1) : variable.box[dimension].extent();
+}
+
 class OpenBuffers {
  public:
   OpenBuffers(Design& design, size_t stage)
@@ -106,7 +111,10 @@ class OpenBuffers {
       for (size_t dimension = 0; dimension < needed.size(); ++dimension) {
         std::vector<Affine> values = window;
         values.push_back(variable.rank == 0 ? Affine() : port.element[dimension] - variable.box[dimension].first);
-        const isl::set hull = hull_of(map_of(events, values).range().coalesce());
+        isl::set hull = hull_of(map_of(events, values).range().coalesce());
+        // The hull of a strided read may reach past the variable's ends.
+        const Range inside{Affine(), extent_of(variable, dimension) - 1};
+        if (const isl::set cut = within(hull, inside.contains(Affine::index(rank_))); !hull.is_subset(cut)) hull = cut;
         needed[dimension] = needed[dimension].unite(hull);
         add_faces(hull, window, region);
       }
@@ -114,8 +122,7 @@ class OpenBuffers {
     buffer.early = offsets.value_or(Interval()).first;
     buffer.late = offsets.value_or(Interval()).last;
     for (size_t dimension = 0; dimension < needed.size(); ++dimension) {
-      const Affine extent = variable.rank == 0 ? Affine::number(1) : variable.box[dimension].extent();
-      buffer.view.push_back(*greatest(set_of(design_.memory, 0, {}), extent));
+      buffer.view.push_back(*greatest(set_of(design_.memory, 0, {}), extent_of(variable, dimension)));
       const isl::map in_window = map_of(needed[dimension], identity_map(rank_));
       buffer.bank.push_back(
           greatest(in_window.apply_range(in_window.reverse()).deltas(), Affine::index(rank_)).value_or(0) + 1);

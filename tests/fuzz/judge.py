@@ -201,11 +201,10 @@ class Judge:
         draw = random.Random(self.case.saved())
         if draw.random() < 0.5 or "--sram" in self.mapping:
             return
-        flags = [*self.case.words(*COMMON_FLAGS), *self.mapping]
+        flags = [*self.case.words(*COMMON_FLAGS), *self.mapping, "--bandwidth", str(draw.choice([1, 3, 16, 1000]))]
         least = re.search(r"at least (\d+) bytes", self._systole("map", *flags, "--sram", "1").stderr)
         size = int(int(least[1] if least else 1) * draw.choice([1, 1, 1.5, 4]))
-        bounds = ["--sram", str(size), "--bandwidth", str(draw.choice([1, 3, 16, 1000]))]
-        done = self._systole("compile", *flags, *bounds, "--emit", "schedule", "-o", "plan.json")
+        done = self._systole("compile", *flags, "--sram", str(size), "--emit", "schedule", "-o", "plan.json")
         if done.returncode != 0:
             raise self._failed("compile", done)
         self._compare("sim", meaning, self._systole("sim", *self._data("sim"), "--stats", "stats.json", file="plan.json"))

@@ -121,6 +121,14 @@ class Runs(Memory):
             with self.subTest(what):
                 self.check(self.write("open.sys", start + equations), *"-D n=1 -D m=3 --array 2 --max n=4 --max m=4 --sram 4K".split())
 
+    def test_the_file_of_a_problem_smaller_than_its_buffers_opens(self):
+        source = self.write("stride.sys", "param n\nindex i, j in 1..n\ninput x[3..3*n] : i32\noutput y[i,j] : i32\ny[i,j] = x[2*i+j] + j")
+        for size in (48, 96):
+            self.check(source, *"-D n=1 --array 3 --max n=7 --space j --bandwidth 3 --sram".split(), size)
+        source = self.write("empty.sys", "param n, m\nindex j, k in 1..m\ninput A[j,k], b[1..m-n] : i8\noutput y[j] : i32\n"
+                                         "y[j] = sum[k](A[j,k] + (k <= m-n ? b[k] : 0))")
+        self.check(source, *"--size 2 --array 2 --max n=2 --max m=5 --sram 1K".split())
+
     def test_random_inputs_for_a_schedule_file_stay_inside_its_tables(self):
         for name in ("knapsack", "viterbi"):
             self.systole("compile", EXAMPLES / f"{name}.sys", "--size", 4, "-o", "schedule.json")
