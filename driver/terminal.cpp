@@ -87,6 +87,7 @@ Transcript transcribe(const std::function<void()>& action) {
 
 void handle_signals() {
   polyhedral_work = isl_context().get();
+  isl_ctx_ref(polyhedral_work);  // The handler outlives the thread.
   // Without SA_RESTART, so that a read that waits for the terminal returns.
   struct sigaction action{};
   action.sa_handler = on_interrupt;

@@ -6,6 +6,7 @@
 #include <isl/schedule.h>
 #include <algorithm>
 #include <limits>
+#include <memory>
 #include <numeric>
 #include "ir/lattice.h"
 
@@ -56,19 +57,21 @@ Guard basic_guard(const isl::basic_set& set, const std::vector<IndexId>& indices
   return all;
 }
 
+isl_ctx* new_context() {
+  isl_ctx* context = isl_ctx_alloc();
+  isl_options_set_on_error(context, ISL_ON_ERROR_CONTINUE);
+  // Unbounded, the scheduler's integer programs can take minutes where sizes are constants. An order that needs more
+  // is still found, by the step of Feautrier's method that isl falls back on.
+  isl_options_set_schedule_max_coefficient(context, 20);
+  return context;
+}
+
 }  // namespace
 
 isl::ctx isl_context() {
-  // Never freed: isl objects in static storage may outlive any owner.
-  thread_local isl_ctx* const context = [] {
-    isl_ctx* made = isl_ctx_alloc();
-    isl_options_set_on_error(made, ISL_ON_ERROR_CONTINUE);
-    // Unbounded, the scheduler's integer programs can take minutes where sizes are constants. An order that needs more
-    // is still found, by the step of Feautrier's method that isl falls back on.
-    isl_options_set_schedule_max_coefficient(made, 20);
-    return made;
-  }();
-  return context;
+  // isl_ctx_free leaves a context alone that still has objects, as in static storage.
+  thread_local const std::unique_ptr<isl_ctx, decltype(&isl_ctx_free)> context(new_context(), isl_ctx_free);
+  return context.get();
 }
 
 int64_t to_integer(const isl::val& value) {

@@ -41,6 +41,22 @@ class Process(ProgramTest):
                     assert systole.Program(SOURCE).map(size=2).simulate(random=k).cycles == 5
             list(ThreadPoolExecutor(8).map(job, range(400)))""")
 
+    def test_a_thread_that_has_ended_keeps_no_memory(self):
+        self.holds("""
+            import ctypes
+            class Heap(ctypes.Structure):
+                _fields_ = [("before", ctypes.c_size_t * 7), ("in_use", ctypes.c_size_t), ("after", ctypes.c_size_t * 2)]
+            heap = ctypes.CDLL(None).mallinfo2
+            heap.restype = Heap
+            def in_use_after(threads):
+                for _ in range(threads):
+                    thread = threading.Thread(target=systole.Program, args=(SOURCE,))
+                    thread.start()
+                    thread.join()
+                return heap().in_use
+            earlier = in_use_after(5)
+            assert in_use_after(100) - earlier < 500_000""")
+
     def test_ctrl_c_stops_a_call_and_a_simulation(self):
         # The timer's thread runs only if the GIL is released.
         self.holds("""
