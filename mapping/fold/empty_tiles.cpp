@@ -1,6 +1,7 @@
 #include "mapping/fold/empty_tiles.h"
 
 #include <algorithm>
+#include <functional>
 
 #include "mapping/array/timeline.h"
 
@@ -8,8 +9,10 @@ namespace systole::mapping {
 namespace {
 
 /// Whether some link is as long as whole passes of outer time, which must then all be alike.
-bool links_cross_passes(const Graph& graph) {
-  return std::ranges::any_of(graph.arcs, [&](const Arc& arc) { return graph.crosses_passes(arc.dependence); });
+bool links_cross_passes(const ArrayPlan& plan) {
+  const auto crosses = std::bind_front(&Graph::crosses_passes, &plan.space_time->graph());
+  return std::ranges::any_of(plan.space_time->graph().arcs, crosses, &Arc::dependence) ||
+         std::ranges::any_of(plan.feeds, crosses, &EdgePath::held);
 }
 
 /// Whether a tile has read a place of a crossing's buffer before a later one writes it, whichever steps the two skip.
@@ -87,7 +90,7 @@ void skip_empty_tiles(ArrayPlan& plan, PassNeeds needs) {
   const Graph& graph = space_time.graph();
   Timing& timing = plan.timing;
   const size_t axes = space_time.axes();
-  const bool passes_are_alike = links_cross_passes(graph);
+  const bool passes_are_alike = links_cross_passes(plan);
   isl::set times = times_in_use(plan);
   if (space_time.sizing().is_open()) {
     add_bounds(shadow_of(times, axes + 1, space_time.passes().size()), axes, timing.counters[0]);

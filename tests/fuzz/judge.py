@@ -181,7 +181,8 @@ class Judge:
         emptied a stage at the bounds."""
         done = self._execute("sim", *self.mapping, "--stats", "stats.json")
         if done.returncode != 0 and not self._has_stopped(done):
-            if done.returncode == 1 and ("--topology" in self.mapping or re.search("doesn't apply|nothing to compute at the bounds", done.stderr)):
+            may_lack_array = "--topology" in self.mapping or re.search("doesn't apply|nothing to compute at the bounds", done.stderr)
+            if may_lack_array and self._systole("map", *self.case.words(*COMMON_FLAGS), *self.mapping).returncode == 1:
                 self.mapping = self.case.words("--optimize", "--array")
                 return self._simulate(meaning)
             raise self._failed("sim", done)
