@@ -225,7 +225,7 @@ class Translator:
         text = forms[operation].format(*operands) if operation in forms else f"({' '.join([*operands[:-1], operation, operands[-1]])})"
         if operation in ("<<", "~") and type_[0] == "u":
             return f"wrapped({text}, {type_!r})"
-        return text if wraps or operation in ("min", "max") else f"watched({text})"
+        return text if wraps or operation in ("min", "max") else f"watched({text}, {type_!r})"
 
 
 class Elements(dict[Element, Any]):
@@ -317,8 +317,8 @@ class Oracle:
             raise NoValue
         return value
 
-    def _watched(self, value: int) -> int:
-        if not -2 ** 63 <= value < 2 ** 64:
+    def _watched(self, value: int, type_: str) -> int:
+        if not -2 ** 63 <= value < (2 ** 64 if type_[0] == "u" else 2 ** 63):
             self.meaning.passes_64_bits = True
         return value
 
@@ -345,7 +345,8 @@ class Oracle:
             return self._by_zero() if exponent < 0 and type_ != "gf256" else int(exponent == 0)
         if type_ == "gf256":
             return POWERS[LOGARITHMS[base] * exponent % 255]
-        return self._watched(base ** exponent) if exponent >= 0 else 1 // self._watched(base ** -exponent)
+        power = self._watched(base ** abs(exponent), type_)
+        return power if exponent >= 0 else 1 // power
 
     def _reduce(self, operation: str, type_: str, terms: list[int], wraps: bool) -> int:
         if operation in ("min", "max"):
@@ -356,5 +357,5 @@ class Oracle:
                 result = field_product(result, term) if operation == "prod" else result ^ term
             else:
                 result = result * term if operation == "prod" else result + term
-                result = result % 2 ** 64 if wraps else self._watched(result)
+                result = result % 2 ** 64 if wraps else self._watched(result, type_)
         return result

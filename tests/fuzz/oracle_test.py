@@ -26,6 +26,7 @@ class Values(unittest.TestCase):
         self.assertEqual(meaning("a - b", 1, 2, "u8"), Meaning(must_stop=True, overflows={("y", ())}))
         self.assertEqual(meaning("a / b", 1, 0, "i8"), Meaning(must_stop=True, divides_by_zero=True))
         self.assertEqual(meaning("a * a / b", 2 ** 40, 2 ** 40, "i64"), Meaning({"y": [2 ** 40]}, passes_64_bits=True))
+        self.assertEqual([meaning("a * a / b", 3 << 30, 3 << 30, type_).passes_64_bits for type_ in ("i64", "u64")], [True, False])
 
     def test_a_float_has_a_tight_bound(self):
         (third,) = meaning("a / b", 1, 3, "i32", "f32").outputs["y"]
