@@ -85,8 +85,9 @@ std::optional<Skew> skew_of(const Layout& layout, std::vector<Affine> place, boo
   for (Affine& value : place) value = value.substitute(by_position(element));
   const Affine cycle = place.back();
   place.pop_back();
+  // A lone input word goes to every PE. Any other is wired to one, which the sizes must not change.
+  if ((is_drain || layout.lanes > 1) && std::ranges::any_of(place, uses_params)) return std::nullopt;
   if (layout.lanes == 1) place.clear();
-  if (std::ranges::any_of(place, uses_params)) return std::nullopt;
   // A beat comes in for the earliest of its lanes, and goes out after the latest.
   const int64_t lane = (cycle.coefficient(0) > 0) == is_drain ? layout.lanes - 1 : 0;
   const Affine beat = cycle.substitute({{0, Affine::number(lane)}});
