@@ -97,7 +97,9 @@ Outcome Parts::apply(Scope& scope, Names& names, const Expr& node, const Nets& o
   const std::string role = fmt::format("{}_{}", operation(node.op).name, name_of(node.type));
   std::string key =
       fmt::format("{} {} {} {}", role, name_of(node.operands[0]->type), latency, static_cast<int>(node.overflow));
-  for (const Net& operand : operands) key += fmt::format(" {}..{}", operand.range().least, operand.range().greatest);
+  // A constant has no port, but a wire with only one value has.
+  for (const Net& operand : operands)
+    key += fmt::format(" {}..{} {}", operand.range().least, operand.range().greatest, operand.value().has_value());
   const auto [entry, is_new] = operators_.try_emplace(key);
   Operator& known = entry->second;
   if (is_new) {
